@@ -8,7 +8,8 @@
 package declare
 
 // The format is the types in file.go, game*.go and tool*.go, which decode.go
-// fills. A key is a field with a tag and a row in the manual, from which the
+// fills. They are this package's own, so that no change to the library's structs
+// can change what a stored file means. A key is a field with a tag and a row in the manual, from which the
 // tests make the JSON Schema. A transport or a protocol is a row in the table of
 // game_transport.go or game_protocol.go.
 

@@ -9,43 +9,20 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v4"
-
-	"github.com/gamebridge/gamebridge/bridge"
-	"github.com/gamebridge/gamebridge/transport/console"
-	"github.com/gamebridge/gamebridge/transport/link"
-	"github.com/gamebridge/gamebridge/transport/rcon"
 )
-
-// libraryKeys lists the fields of the library's own structs that a file may set,
-// each under its Go name in snake case. The structs of this package use tags:
-//
-//	key   the key
-//	with  the transports, protocols or types that it applies to, if not all
-var libraryKeys = map[reflect.Type]string{
-	reflect.TypeFor[bridge.Tool](): "title description aliases read_only idempotent destructive closed_world meta " +
-		"timeout timeout_argument timeout_unit timeout_margin image structured uncapped",
-	reflect.TypeFor[link.Options]():     "hint max_in_flight dial_timeout connect_wait hold heartbeat_every max_silence pace burst drain max_reply",
-	reflect.TypeFor[console.Dialect]():  "separators forbidden quote max_command allow deny quit colors noise failure strip",
-	reflect.TypeFor[console.Settings](): "login prefix header marker marker_reply begin end quiet replies events",
-	reflect.TypeFor[console.Login]():    "command accepted refused",
-	reflect.TypeFor[console.Reply]():    "match end quiet none progress cancel",
-	reflect.TypeFor[rcon.Settings]():    "end quiet any_id",
-	reflect.TypeFor[link.Match]():       "path value",
-	reflect.TypeFor[link.Format](): "id_key ids method_key params_key nested constants reply result failure " +
-		"event event_data progress_event ignore ignore_text ascii max_request",
-}
 
 var knownFields sync.Map // from a reflect.Type to its map[string]reflect.StructField
 
-// fieldsOf returns the fields of a struct by key, those of embedded structs included.
+// fieldsOf returns the fields of a struct by key, those of embedded structs
+// included. It reads two tags:
+//
+//	key   the key
+//	with  the transports, protocols or types that it applies to, if not all
 func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 	if known, ok := knownFields.Load(t); ok {
 		return known.(map[string]reflect.StructField)
 	}
 	fields := map[string]reflect.StructField{}
-	for key := range strings.FieldsSeq(libraryKeys[t]) {
-		fields[key], _ = t.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, strings.ReplaceAll(key, "_", "")) })
-	}
 	for i := range t.NumField() {
 		if f := t.Field(i); f.Tag.Get("key") != "" {
 			fields[f.Tag.Get("key")] = f
@@ -73,10 +50,7 @@ func (d *decoder) decode(n *yaml.Node, what string, to any) {
 	}
 	switch v := reflect.ValueOf(to).Elem(); v.Kind() {
 	case reflect.Struct:
-		mapping := d.fields(n, what, to)
-		if _, isMatch := to.(*link.Match); isMatch && mapping && peek(n, "path") == nil {
-			d.fail(n, "%s needs the path of a member of the message", what)
-		}
+		d.fields(n, what, to)
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		d.decode(n, what, v.Interface())

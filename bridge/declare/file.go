@@ -41,7 +41,7 @@ func (f *file) decode(d *decoder, n *yaml.Node, what string) {
 		d.fail(n, "the file needs the key game, which says how to reach the game")
 	}
 	for _, t := range f.Tools {
-		t.value.Name = t.key.Value
+		t.value.name = t.key.Value
 		t.value.check(d, t.key, &f.Game)
 	}
 }
@@ -49,7 +49,7 @@ func (f *file) decode(d *decoder, n *yaml.Node, what string) {
 func (f *file) rawTools(game *bridge.Game) []bridge.RawTool {
 	tools := make([]bridge.RawTool, len(f.Tools))
 	for i, t := range f.Tools {
-		tools[i] = bridge.RawTool{Tool: t.value.Tool, Handler: t.value.handler(game), Game: game}
+		tools[i] = bridge.RawTool{Tool: t.value.asTool(), Handler: t.value.handler(game), Game: game}
 	}
 	return tools
 }

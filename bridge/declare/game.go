@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -20,7 +21,7 @@ type game struct {
 	Protocol  string `key:"protocol"`
 	transportKeys
 	protocolKeys
-	link.Options
+	linkKeys
 
 	Handshake *call       `key:"handshake" with:"tcp unix udp named-pipe websocket listen process poll mailbox"`
 	Heartbeat *call       `key:"heartbeat" with:"tcp unix udp named-pipe websocket listen process poll mailbox"`
@@ -30,8 +31,33 @@ type game struct {
 	Events    bool        `key:"events"`
 
 	source
+	secrets []string
 	folder  string // where relative paths start
 	content any    // all of the above as plain values, to tell a change
+}
+
+// linkKeys are the keys of game that every link has.
+type linkKeys struct {
+	Hint           string        `key:"hint"`
+	MaxInFlight    int           `key:"max_in_flight"`
+	DialTimeout    time.Duration `key:"dial_timeout"`
+	ConnectWait    time.Duration `key:"connect_wait"`
+	Hold           time.Duration `key:"hold"`
+	HeartbeatEvery time.Duration `key:"heartbeat_every"`
+	MaxSilence     time.Duration `key:"max_silence"`
+	Pace           time.Duration `key:"pace"`
+	Burst          int           `key:"burst"`
+	Drain          time.Duration `key:"drain"`
+	MaxReply       int           `key:"max_reply"`
+}
+
+func (g *game) linkOptions() link.Options {
+	return link.Options{
+		Hint: g.Hint, Secrets: g.secrets, MaxInFlight: g.MaxInFlight, MaxReply: g.MaxReply,
+		DialTimeout: g.DialTimeout, ConnectWait: g.ConnectWait, Hold: g.Hold, Drain: g.Drain,
+		Pace: g.Pace, Burst: g.Burst, MaxSilence: g.MaxSilence,
+		Handshake: g.Handshake.onSession(), Heartbeat: g.Heartbeat.onSession(), HeartbeatEvery: g.HeartbeatEvery,
+	}
 }
 
 func (g *game) decode(d *decoder, n *yaml.Node, what string) {
@@ -63,7 +89,7 @@ func (g *game) decode(d *decoder, n *yaml.Node, what string) {
 		g.Protocol = ""
 		return
 	}
-	g.Secrets, g.content = d.secrets, new(decoder).untyped(n, what)
+	g.secrets, g.content = d.secrets, new(decoder).untyped(n, what)
 	g.applies(d, g.uses()...)
 	if g.hasCommands() && len(d.mistakes) == before {
 		defer g.checkConsole(d)
@@ -112,8 +138,8 @@ func (g *game) attach(b *bridge.Bridge, env cli.Env, command *commandLine) (*bri
 			return nil, err
 		}
 	}
-	opts := g.Options
-	opts.Logger, opts.Handshake, opts.Heartbeat = env.Logger, g.Handshake.onSession(), g.Heartbeat.onSession()
+	opts := g.linkOptions()
+	opts.Logger = env.Logger
 	game, err := protocols[g.Protocol].attach(g, b, addrs, &opts)
 	if err != nil {
 		return nil, err
@@ -136,7 +162,7 @@ func (g *game) attach(b *bridge.Bridge, env cli.Env, command *commandLine) (*bri
 
 // withPassword returns a copy for one run of the program.
 func (g game) withPassword(password string) *game {
-	g.Token, g.Secrets = cmp.Or(g.Token, password), append(slices.Clip(g.Secrets), password)
+	g.Token, g.secrets = cmp.Or(g.Token, password), append(slices.Clip(g.secrets), password)
 	return &g
 }
 

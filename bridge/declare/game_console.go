@@ -5,6 +5,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -14,24 +15,83 @@ import (
 	"github.com/gamebridge/gamebridge/transport/rcon"
 )
 
-// The two kinds of settings need names of their own in the JSON Schema.
-type (
-	consoleKeys struct{ console.Settings }
-	rconKeys    struct{ rcon.Settings }
-)
+// A dialect says how a console's commands are written and its output is read.
+type dialect struct {
+	Separators string   `key:"separators"`
+	Forbidden  string   `key:"forbidden"`
+	Quote      string   `key:"quote"`
+	MaxCommand int      `key:"max_command"`
+	Allow      []string `key:"allow"`
+	Deny       []string `key:"deny"`
+	Quit       string   `key:"quit"`
+	Colors     string   `key:"colors"`
+	Noise      string   `key:"noise"`
+	Failure    string   `key:"failure"`
+	Strip      string   `key:"strip"`
+}
+
+type consoleKeys struct {
+	dialect
+	Login       login             `key:"login"`
+	Prefix      string            `key:"prefix"`
+	Header      string            `key:"header"`
+	Marker      string            `key:"marker"`
+	MarkerReply string            `key:"marker_reply"`
+	Begin       bool              `key:"begin"`
+	End         string            `key:"end"`
+	Quiet       time.Duration     `key:"quiet"`
+	Replies     []reply           `key:"replies"`
+	Events      map[string]string `key:"events"`
+}
+
+type login struct {
+	Command  string `key:"command"`
+	Accepted string `key:"accepted"`
+	Refused  string `key:"refused"`
+}
+
+type reply struct {
+	Match    string        `key:"match"`
+	End      string        `key:"end"`
+	Quiet    time.Duration `key:"quiet"`
+	None     bool          `key:"none"`
+	Progress string        `key:"progress"`
+	Cancel   string        `key:"cancel"`
+}
+
+type rconKeys struct {
+	dialect
+	End   string        `key:"end"`
+	Quiet time.Duration `key:"quiet"`
+	AnyID bool          `key:"any_id"`
+}
+
+func (k *consoleKeys) settings(password string) console.Settings {
+	s := console.Settings{
+		Dialect: console.Dialect(k.dialect), Password: password, Login: console.Login(k.Login),
+		Prefix: k.Prefix, Header: k.Header, Marker: k.Marker, MarkerReply: k.MarkerReply,
+		Begin: k.Begin, End: k.End, Quiet: k.Quiet, Events: k.Events,
+	}
+	for _, r := range k.Replies {
+		s.Replies = append(s.Replies, console.Reply(r))
+	}
+	return s
+}
+
+func (k *rconKeys) settings(password string) rcon.Settings {
+	return rcon.Settings{
+		Dialect: console.Dialect(k.dialect), Password: password, End: k.End, Quiet: k.Quiet, AnyID: k.AnyID,
+	}
+}
 
 // hasCommands reports whether the game takes lines of text, and not methods.
 func (g *game) hasCommands() bool { return g.Protocol == "console" || g.Protocol == "rcon" }
 
 func (g *game) openConsole(addr string, opts *link.Options) (*link.Link, error) {
 	if g.Protocol == "rcon" {
-		settings := g.RCON.Settings
-		settings.Password = g.Token
-		return rcon.New(addr, settings, opts)
+		return rcon.New(addr, g.RCON.settings(g.Token), opts)
 	}
-	settings := g.Console.Settings
-	settings.Password = g.Token
-	return console.New(transports[g.Transport].open(g, addr, opts.Logger), settings, opts)
+	return console.New(transports[g.Transport].open(g, addr, opts.Logger), g.Console.settings(g.Token), opts)
 }
 
 func (g *game) attachConsole(b *bridge.Bridge, addrs map[string]string, opts *link.Options) (*bridge.Game, error) {

@@ -12,7 +12,7 @@ import (
 
 // protocolKeys are the keys of game that belong to a protocol.
 type protocolKeys struct {
-	Format  link.Format `key:"format" with:"json jsonrpc"`
+	Format  format      `key:"format" with:"json jsonrpc"`
 	Console consoleKeys `key:"console" with:"console"`
 	RCON    rconKeys    `key:"rcon" with:"rcon"`
 	PerCall bool        `key:"per_call" with:"json jsonrpc"`
@@ -30,7 +30,7 @@ var protocols = map[string]struct {
 	"console": {attach: (*game).attachConsole},
 	"rcon":    {attach: (*game).attachConsole},
 	"json":    {attach: (*game).attachJSON},
-	"jsonrpc": {attach: (*game).attachJSON, defaults: func(g *game, _ string) { g.Format = link.JSONRPC() }},
+	"jsonrpc": {attach: (*game).attachJSON, defaults: func(g *game, _ string) { g.Format = jsonRPC() }},
 	"kit":     {attach: (*game).attachKit, defaults: kitDefaults, app: kitApp},
 }
 
@@ -38,13 +38,13 @@ func (g *game) attachJSON(b *bridge.Bridge, addrs map[string]string, opts *link.
 	return b.AttachEach(addrs, func(addr string) bridge.Caller {
 		switch open := transports[g.Transport].open; {
 		case g.hasRoutes():
-			return link.Routes(g.http(addr), nil, g.Format, opts)
+			return link.Routes(g.http(addr), nil, g.Format.envelope(), opts)
 		case open == nil:
-			return link.Post(g.http(addr), g.Format, opts)
+			return link.Post(g.http(addr), g.Format.envelope(), opts)
 		case g.PerCall:
-			return link.PerCall(open(g, addr, opts.Logger), g.Format, opts)
+			return link.PerCall(open(g, addr, opts.Logger), g.Format.envelope(), opts)
 		default:
-			return link.New(open(g, addr, opts.Logger), g.Format, opts)
+			return link.New(open(g, addr, opts.Logger), g.Format.envelope(), opts)
 		}
 	}), nil
 }

@@ -2,6 +2,7 @@ package declare
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"flag"
 	"maps"
@@ -114,10 +115,14 @@ var choices = map[string]any{
 	"frames.type":    slices.Sorted(maps.Keys(framings)),
 }
 
+// publishedAs holds the definitions whose names are not those of their types.
+var publishedAs = map[string]string{"format": "Format", "match": "Match", "login": "Login", "reply": "Reply"}
+
 func anyOf(branches ...object) object { return object{"anyOf": branches} }
 
 func (g generator) define(t reflect.Type) object {
-	if name := t.Name(); g.defs[name] == nil {
+	name := cmp.Or(publishedAs[t.Name()], t.Name())
+	if g.defs[name] == nil {
 		properties := object{}
 		g.defs[name] = object{"type": "object", "properties": properties, "additionalProperties": false}
 		for key, f := range fieldsOf(t) {
@@ -135,7 +140,7 @@ func (g generator) define(t reflect.Type) object {
 			}
 		}
 	}
-	return object{"$ref": "#/definitions/" + t.Name()}
+	return object{"$ref": "#/definitions/" + name}
 }
 
 func TestTheJSONSchemaIsThatOfTheTypes(t *testing.T) {

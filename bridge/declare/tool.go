@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -16,10 +17,39 @@ import (
 
 // A tool is something that a model can do in the game.
 type tool struct {
-	bridge.Tool
+	Title           string            `key:"title"`
+	Description     string            `key:"description"`
+	Arguments       named[argument]   `key:"arguments"`
+	Aliases         map[string]string `key:"aliases"`
+	ReadOnly        bool              `key:"read_only"`
+	Idempotent      bool              `key:"idempotent"`
+	Destructive     bool              `key:"destructive"`
+	ClosedWorld     bool              `key:"closed_world"`
+	Meta            map[string]any    `key:"meta"`
+	Timeout         time.Duration     `key:"timeout"`
+	TimeoutArgument string            `key:"timeout_argument"`
+	TimeoutUnit     time.Duration     `key:"timeout_unit"`
+	TimeoutMargin   time.Duration     `key:"timeout_margin"`
+	Image           string            `key:"image"`
+	Structured      bool              `key:"structured"`
+	Uncapped        bool              `key:"uncapped"`
+	Poll            *poll             `key:"poll"`
 	call
-	Arguments named[argument] `key:"arguments"`
-	Poll      *poll           `key:"poll"`
+
+	name  string
+	input *schema.Schema
+}
+
+func (t *tool) asTool() bridge.Tool {
+	return bridge.Tool{
+		Name: t.name, Title: t.Title, Description: t.Description, Method: t.Method,
+		Input: t.input, Aliases: t.Aliases, Meta: t.Meta,
+		ReadOnly: t.ReadOnly, Idempotent: t.Idempotent, ClosedWorld: t.ClosedWorld,
+		Destructive: t.Destructive || !t.ReadOnly && !t.has("destructive"),
+		Timeout:     t.Timeout, TimeoutArgument: t.TimeoutArgument,
+		TimeoutUnit: t.TimeoutUnit, TimeoutMargin: t.TimeoutMargin,
+		Image: t.Image, Structured: t.Structured, Uncapped: t.Uncapped,
+	}
 }
 
 var (
@@ -27,13 +57,13 @@ var (
 	builtIn   = []string{"game_status", "batch", "read_result"}
 )
 
-// check completes the bridge.Tool. Mistakes in the tool as a whole are at name.
+// check completes the tool. Mistakes in the tool as a whole are at name.
 func (t *tool) check(d *decoder, name *yaml.Node, g *game) {
 	switch {
-	case !validName.MatchString(t.Name):
-		d.fail(name, "some clients refuse the name %.80q; use 1 to 64 letters, digits, _ and -, and put the game's own name in method", t.Name)
-	case slices.Contains(builtIn, t.Name), g.Events && t.Name == "game_events", g.Launch != nil && slices.Contains(launchTools, t.Name):
-		d.fail(name, "a built-in tool is named %s; rename this one, and put the game's own name in method", t.Name)
+	case !validName.MatchString(t.name):
+		d.fail(name, "some clients refuse the name %.80q; use 1 to 64 letters, digits, _ and -, and put the game's own name in method", t.name)
+	case slices.Contains(builtIn, t.name), g.Events && t.name == "game_events", g.Launch != nil && slices.Contains(launchTools, t.name):
+		d.fail(name, "a built-in tool is named %s; rename this one, and put the game's own name in method", t.name)
 	}
 	if t.node == nil {
 		return
@@ -52,8 +82,7 @@ func (t *tool) check(d *decoder, name *yaml.Node, g *game) {
 	}
 	t.needs(d, t.at("aliases"), slices.Sorted(maps.Values(t.Aliases))...)
 	present := t.checkArguments(d)
-	t.call.check(d, g, t.Name, present)
-	t.Method, t.Destructive = t.call.Method, t.Destructive || !t.ReadOnly && !t.has("destructive")
+	t.call.check(d, g, t.name, present)
 	if t.Poll != nil {
 		t.Poll.check(d, g, t)
 	}
@@ -69,7 +98,7 @@ func (t *tool) needs(d *decoder, n *yaml.Node, names ...string) {
 	}
 }
 
-// checkArguments sets Input, and returns the arguments that every call has.
+// checkArguments sets input, and returns the arguments that every call has.
 func (t *tool) checkArguments(d *decoder) (present []string) {
 	before := len(d.mistakes)
 	root := &argument{Type: types{"object"}, Properties: t.Arguments, AdditionalProperties: &others{closed: true}}
@@ -88,14 +117,14 @@ func (t *tool) checkArguments(d *decoder) (present []string) {
 		}
 	}
 	var err error
-	if t.Input, err = schema.Parse(toJSON(root)); err != nil && len(d.mistakes) == before {
-		d.fail(t.at("arguments"), "the arguments of %s: %v", t.Name, err)
+	if t.input, err = schema.Parse(toJSON(root)); err != nil && len(d.mistakes) == before {
+		d.fail(t.at("arguments"), "the arguments of %s: %v", t.name, err)
 	}
 	return present
 }
 
 func (t *tool) handler(game *bridge.Game) bridge.Handler {
-	handler := game.Forwarder(t.Tool)
+	handler := game.Forwarder(t.asTool())
 	if t.Poll != nil {
 		handler = t.Poll.after(handler, game)
 	}

@@ -19,9 +19,9 @@ type poll struct {
 	call
 	FromReply     map[string]string `key:"from_reply"`
 	FromArguments map[string]string `key:"from_arguments"`
-	While         *link.Match       `key:"while"`
-	Until         *link.Match       `key:"until"`
-	Failure       []link.Match      `key:"failure"`
+	While         *match            `key:"while"`
+	Until         *match            `key:"until"`
+	Failure       []match           `key:"failure"`
 
 	repeats bool
 }
@@ -94,12 +94,12 @@ func (p *poll) params(args json.RawMessage, started string) (json.RawMessage, er
 func (p *poll) ended(result *bridge.Result) (bool, error) {
 	reply := []byte(result.Text)
 	switch {
-	case slices.ContainsFunc(p.Failure, func(m link.Match) bool { return m.In(reply) }):
+	case slices.ContainsFunc(p.Failure, func(m match) bool { return m.in(reply) }):
 		return true, &link.GameError{Message: "the job failed: " + result.Text}
 	case p.Until != nil:
-		return p.Until.In(reply), nil
+		return p.Until.in(reply), nil
 	case p.While.Value != nil && result.Text == "{}": // no word of the job yet
 		return false, nil
 	}
-	return !p.While.In(reply), nil
+	return !p.While.in(reply), nil
 }

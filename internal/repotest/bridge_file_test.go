@@ -2,9 +2,12 @@ package repotest
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,4 +59,45 @@ func TestPresetsAndTheKeysOfABridgeFileOnlyGrow(t *testing.T) {
 		features = append(features, describeTools("preset "+strings.TrimSuffix(filepath.Base(path), ".yaml"), doc)...)
 	}
 	holdTheLine(t, "bridge-file.txt", features)
+}
+
+var update = flag.Bool("update", false, "add what is new to testdata/bridge-file.txt")
+
+// holdTheLine compares features with a committed listing, to which lines can be
+// added but from which none may go.
+func holdTheLine(t *testing.T, name string, features []string) {
+	file := filepath.Join("testdata", name)
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, line := range listed {
+		if !slices.Contains(features, line) {
+			t.Errorf("incompatible change: this is gone or different:\n\t%s", line)
+		}
+	}
+	for _, line := range features {
+		if !slices.Contains(listed, line) && !*update {
+			t.Errorf("new, and forever; if it is meant, run go test ./internal/repotest -update:\n\t%s", line)
+		}
+	}
+	if *update && !t.Failed() {
+		slices.Sort(features)
+		if err := os.WriteFile(file, []byte(strings.Join(slices.Compact(features), "\n")+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// describeTools returns a line for each tool in a reply to tools/list, and for each argument.
+func describeTools(example string, list []byte) (features []string) {
+	for _, tool := range gjson.GetBytes(list, "tools").Array() {
+		name := tool.Get("name").Str
+		features = append(features, fmt.Sprintf("%s: tool %s requires [%s]", example, name, strings.Trim(tool.Get("inputSchema.required|@ugly").Raw, "[]")))
+		for argument, property := range tool.Get("inputSchema.properties").Map() {
+			features = append(features, strings.TrimSpace(fmt.Sprintf("%s: tool %s takes %s %s", example, name, argument, property.Get("type").Str)))
+		}
+	}
+	return features
 }

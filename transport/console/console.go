@@ -77,8 +77,6 @@ type Login struct {
 	Accepted string
 	// Refused is the pattern of the line that reports a wrong password.
 	Refused string
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // A Reply describes the replies to some commands. If it sets End, Quiet or None,
@@ -96,8 +94,6 @@ type Reply struct {
 	Progress string
 	// Cancel is the command that ends the work early if the call is given up.
 	Cancel string
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // New returns a link to the console at t, or every mistake in the settings. It does
