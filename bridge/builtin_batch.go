@@ -75,7 +75,7 @@ func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
 		s := &steps[i]
 		result, err := b.batchStep(ctx, Request{Name: s.Tool, Args: call.Arguments.json(), Progress: partOf(ctx, i, len(steps))}, size)
 		if err != nil {
-			result, failed = shown(err), true
+			result, failed = &advise(err).Result, true
 			s.Status, s.Error = "failed", result.Text
 		} else {
 			s.Status, s.Result = "ok", asJSON(result.Text)
@@ -118,11 +118,7 @@ func (b *Bridge) batchStep(ctx context.Context, req Request, size int) (*Result,
 	if req.Name = tool.Name; !tool.Waits { // only a wait is long enough to need it
 		req.Progress = nil
 	}
-	result, err := b.Call(ctx, req)
-	if errors.Is(err, link.ErrNotSent) { // the advice is true of this step, whatever came before
-		err = notSent(err)
-	}
-	return result, err
+	return b.Call(ctx, req)
 }
 
 // report words the steps, with a summary if they will not fit on one page.

@@ -176,7 +176,7 @@ func observationOf(seen clip.Selected, asked clip.Selection) observation {
 func (o *observer) answer(ctx context.Context, timedOut bool, trouble error) *Result {
 	seen, out := *o.seen, observationOf(*o.seen, o.Selection)
 	if out.TimedOut = timedOut; trouble != nil {
-		out.Trouble = reason(trouble)
+		out.Trouble = trouble.Error()
 	}
 	if o.Changes {
 		last := o.memory.Swap(ctx, o.key, seen.Text, seen.Plain)

@@ -172,7 +172,7 @@ func TestAWaitThatRunsOutIsAPlainResultWithTheLastThingSeen(t *testing.T) {
 			Progress: func(link.Progress) { reports++ },
 		})
 		equal(t, err, nil)
-		equal(t, result.Text, `{"timed_out":true,"last_look_failed":"gone","matched":false,"value":{"turn":"foe"}}`)
+		equal(t, result.Text, `{"timed_out":true,"last_look_failed":"not sent: gone","matched":false,"value":{"turn":"foe"}}`)
 		equal(t, time.Since(began) == 90*time.Second && reports > 80, true)
 	})
 }

@@ -70,10 +70,13 @@ func (b *Bridge) Call(ctx context.Context, req Request) (*Result, error) {
 		c.meet()
 	}
 	result, err := c.dispatch(ctx)
-	err = c.advise(err)
+	err = c.judge(err)
 	c.log(ctx, result, err)
 	if c.parent != nil {
 		return result, err
+	}
+	if err != nil && c.outer == nil {
+		err = advise(err)
 	}
 	result, err = c.present(ctx, result, err)
 	return c.withNotices(ctx, result, err)

@@ -21,7 +21,6 @@ type call struct {
 
 	loan     chan struct{} // holds a token while its slot is lent; nil if it takes none
 	sent     atomic.Int64  // game calls that were, or may yet be, sent
-	advised  atomic.Bool   // its handler has been told that a step is safe to repeat
 	progress progress
 }
 

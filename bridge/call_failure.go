@@ -31,31 +31,6 @@ func temporary(err error) bool {
 	return errors.Is(err, link.ErrNotSent) || errors.Is(err, link.ErrOutcomeUnknown)
 }
 
-// reason words a failure with no advice.
-func reason(err error) string { return (&link.Failure{Cause: err}).Reason() }
-
-// An unadvised error has lost its advice on repeating a call, which would not be
-// true of the whole call, however a handler goes on to wrap it.
-type unadvised struct{ cause error }
-
-func (e unadvised) Error() string { return reason(e.cause) }
-func (e unadvised) Unwrap() error { return e.cause }
-
-// step returns the failure of one step as the handler of c, if there is one,
-// should see it. The step is safe to repeat only while nothing has been sent.
-func (c *call) step(err error) error {
-	if !errors.Is(err, link.ErrNotSent) {
-		return err
-	}
-	for ; c != nil; c = c.outer {
-		if c.sent.Load() > 0 {
-			return unadvised{err}
-		}
-		c.advised.Store(true)
-	}
-	return err
-}
-
 // countSent notes that n game calls are going out, or did not after all.
 func (c *call) countSent(n int64) {
 	for ; c != nil; c = c.outer {
@@ -63,22 +38,30 @@ func (c *call) countSent(n int64) {
 	}
 }
 
-// advise words a failure for the model, from what was really sent.
-func (c *call) advise(err error) error {
-	unsent, sent := errors.Is(err, link.ErrNotSent), c.sent.Load() > 0
-	switch {
-	case unsent && sent:
-		cause := fmt.Errorf("part of the call reached the game, and the rest failed: %w", err)
-		return &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: cause, Temporary: temporary(err)}
-	case unsent && c.outer == nil && errors.As(err, new(unadvised)): // what seemed to be going out did not
-		return notSent(err)
-	case err == nil || !sent || !c.advised.Load() || errors.As(err, new(*ResultError)):
-		return c.outer.step(err)
-	// What is left was sent after a step had been called safe, which err may quote.
-	case errors.Is(err, link.ErrOutcomeUnknown):
-		return outcomeUnknown(err)
+// judge gives err the kind that is true of the whole call, whatever its last step says.
+func (c *call) judge(err error) error {
+	if !errors.Is(err, link.ErrNotSent) || c.sent.Load() == 0 {
+		return err
 	}
-	return unadvised{err}
+	cause := fmt.Errorf("part of the call reached the game, and the rest failed: %w", err)
+	return &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: cause, Temporary: temporary(err)}
+}
+
+// advise returns a failure as the model reads it. This is the only place that
+// says whether a call may be repeated.
+func advise(err error) *ResultError {
+	advised := &ResultError{cause: err}
+	if inner := new(ResultError); errors.As(err, &inner) {
+		advised.Result = inner.Result
+	}
+	advised.Text = err.Error()
+	switch {
+	case errors.Is(err, link.ErrOutcomeUnknown):
+		advised.Text = "outcome unknown (it may have run; look before repeating): " + advised.Text
+	case errors.Is(err, link.ErrNotSent):
+		advised.Text = "not sent (safe to repeat): " + advised.Text
+	}
+	return advised
 }
 
 // contain runs code that a user has supplied, so that a panic fails one piece of work.

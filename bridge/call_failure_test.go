@@ -54,7 +54,7 @@ func TestNoWrappingMakesAWriteSafeToRepeat(t *testing.T) {
 			}
 		}
 		text := failure(t, b, "deliver", "").Error()
-		equal(t, strings.HasPrefix(text, "not sent (safe to repeat): ") && strings.Count(text, "not sent") == 1, true)
+		equal(t, strings.HasPrefix(text, "not sent (safe to repeat): ") && strings.Count(text, "safe to repeat") == 1, true)
 	}
 }
 

@@ -28,7 +28,7 @@ func Poll(ctx context.Context, check func(context.Context) (done bool, err error
 		switch {
 		case temporary(err):
 			if ctx.Err() == nil {
-				trouble = "; the last poll failed: " + reason(err)
+				trouble = "; the last poll failed: " + err.Error()
 			}
 		case err != nil || done:
 			return err

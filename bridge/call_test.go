@@ -187,7 +187,7 @@ func TestAGateOpensForEachClientOnceItsFirstToolSucceeds(t *testing.T) {
 		return err
 	}
 
-	equal(t, as("ann", "doc"), docErr)
+	equal(t, errors.Is(as("ann", "doc"), docErr), true)
 	says(t, as("ann", "run"), "call doc first")
 	docErr = nil
 	equal(t, as("ann", "doc"), nil)

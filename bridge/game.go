@@ -90,7 +90,7 @@ func (g *Game) Instance(ctx context.Context) (*Game, error) {
 		return instance, nil
 	}
 	cause := fmt.Errorf("this bridge has several games; set the %q argument to one of: %s", gameArgument, g.name)
-	return nil, current(ctx).step(&link.Failure{Kind: link.ErrNotSent, Cause: cause})
+	return nil, &link.Failure{Kind: link.ErrNotSent, Cause: cause}
 }
 
 // named returns g if it is a single game, and otherwise its instance of that name or nil.
@@ -105,9 +105,7 @@ func (g *Game) named(name string) *Game {
 }
 
 // Call implements [Caller]. Within a tool call, the game's reports of progress
-// go to the client unless req has a use for them, and once any part of that call
-// has been sent, an error that is [link.ErrNotSent] no longer says that it is safe
-// to repeat.
+// go to the client unless req has a use for them.
 func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, error) {
 	g, err := g.Instance(ctx)
 	if err != nil {
@@ -136,7 +134,7 @@ func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, err
 		req.Params = g.secrets.JSON(req.Params) // the link has hidden them in the outcome
 		r.Record(g.name, req, reply, err)
 	}
-	return reply, current(ctx).step(err)
+	return reply, err
 }
 
 // Call sends params to the game as JSON, or none if it is nil, and decodes the
@@ -146,7 +144,7 @@ func Call[Out any](ctx context.Context, game *Game, method string, params any) (
 	req := link.Request{Method: method}
 	if params != nil {
 		if req.Params, err = jsonx.Marshal(params); err != nil {
-			return out, current(ctx).step(&link.Failure{Kind: link.ErrNotSent, Cause: fmt.Errorf("the parameters of %s: %w", method, err)})
+			return out, &link.Failure{Kind: link.ErrNotSent, Cause: fmt.Errorf("the parameters of %s: %w", method, err)}
 		}
 	}
 	reply, err := game.Call(ctx, req)

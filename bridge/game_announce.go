@@ -250,7 +250,7 @@ func (b *Bridge) Unannounced() error {
 		if err = cmp.Or(err, errors.New("start it, or wait until it has loaded")); s.Addr != "" {
 			where = fmt.Sprintf(" (at %s: %s)", s.Addr, s.State)
 		}
-		return fmt.Errorf("%w%s: %s", ErrUnannounced, where, reason(err))
+		return fmt.Errorf("%w%s: %s", ErrUnannounced, where, err.Error())
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ func (g *Game) Connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return current(ctx).step(g.can.Connect(ctx))
+	return g.can.Connect(ctx)
 }
 
 // connectEarly has the game dialled when the bridge is first used.

@@ -106,12 +106,14 @@ func says(t testing.TB, got any, parts ...string) {
 	}
 }
 
-// isOnly checks that err is one kind of failure, by errors.Is and in its words.
+// isOnly checks that err is one kind of failure, by errors.Is and in the words
+// that a model would read.
 func isOnly(t testing.TB, err, want error) {
 	t.Helper()
-	for _, kind := range []error{link.ErrNotSent, link.ErrOutcomeUnknown} {
+	advised := errors.As(err, new(*bridge.ResultError))
+	for kind, advice := range map[error]string{link.ErrNotSent: "safe to repeat", link.ErrOutcomeUnknown: "look before repeating"} {
 		wanted := errors.Is(kind, want)
-		if errors.Is(err, kind) != wanted || strings.Contains(err.Error(), kind.Error()) != wanted {
+		if errors.Is(err, kind) != wanted || strings.Contains(err.Error(), advice) != (wanted && advised) {
 			t.Errorf("got %q, want only %q", err, want)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
-// A callError is printed as a model would read it.
+// A callError is printed without the program's name, as a model would read it.
 type callError struct{ error }
 
 func (p *program) call(ctx context.Context, b *bridge.Bridge, env Env, args []string) error {

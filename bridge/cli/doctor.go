@@ -99,7 +99,7 @@ const (
 
 // fail reports a step that failed, and its fix if that is known.
 func (p *program) fail(step string, err error, fix string) finding {
-	if p.report("FAIL", step, (&link.Failure{Cause: err}).Reason()); fix == "" {
+	if p.report("FAIL", step, err.Error()); fix == "" {
 		return unexplained
 	}
 	p.report("fix", step, fix)

@@ -109,7 +109,7 @@ func TestCallAndToolsPassThroughAnotherBridge(t *testing.T) {
 	bridge.Add(o.Bridge, bridge.Tool{Name: "exact", Destructive: true, Meta: map[string]any{"k": 1}}, func(_ context.Context, in exact) (uint64, error) { return in.Z, nil })
 	via := func(args ...string) outcome { return run(t, guest(t), append(args, "--via", o.URL+"/mcp")...) }
 
-	via("call", "look").exits(1).says("not sent", "GAMEBRIDGE_TOKEN")
+	via("call", "look").exits(1).says("GAMEBRIDGE_TOKEN")
 	via("serve", "--token=wrong").exits(1).says("GAMEBRIDGE_TOKEN")
 	t.Setenv("GAMEBRIDGE_TOKEN", "hunter2")
 	via("call", "look", "--log-level=debug").exits(0).gives(`{"room":"hall"}` + "\n").omits("hunter2")
@@ -150,7 +150,7 @@ func TestWhatDoesNotGoWithViaIsRefused(t *testing.T) {
 	run(t, guest(t), "--via", url, "doctor").exits(2).says("serve, call and tools")
 	run(t, guest(t), "--via", url, "--tools=look").exits(2).says("--tools", url+"/mcp")
 	run(t, guest(t), "--via", "localhost:8080").exits(2).says("a URL like")
-	run(t, guest(t), "--via", url, "call", "look").exits(1).says("not sent (safe to repeat)", url, "--transport http")
+	run(t, guest(t), "--via", url, "call", "look").exits(1).says(url, "--transport http")
 	run(t, offline(), "--via", url, "config", "cursor").exits(0).prints("--via=" + url)
 
 	app := offline()

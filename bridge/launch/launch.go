@@ -209,8 +209,8 @@ func (l *Launcher) await(ctx context.Context, game *bridge.Game, r *run) (reply 
 		select {
 		case <-time.After(l.opts.ReadyEvery):
 		case <-ctx.Done():
-			// As text, since advice on repeating that call is not true of the launch.
-			err = fmt.Errorf("%w (last attempt: %s)", context.Cause(ctx), (&link.Failure{Cause: err}).Reason())
+			// As text, since the outcome of that call is not the outcome of the launch.
+			err = fmt.Errorf("%w (last attempt: %s)", context.Cause(ctx), err.Error())
 			if r != nil {
 				err = fmt.Errorf("%w. Its output ended:\n%s", err, r.output.tail(20, l.opts.Token))
 			}

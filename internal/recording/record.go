@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,16 +39,20 @@ type failure struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 }
 
-const kindRefused = "refused"
+const (
+	kindRefused = "refused"
+	unknownLead = "outcome unknown (it may have run; look before repeating): "
+)
 
 // failureKinds is in the order of testing: a drop is also an unknown outcome.
 var failureKinds = []struct {
 	name string
 	is   []error
+	lead string // what early writers of version 1 put before the message
 }{
-	{"not_sent", []error{link.ErrNotSent}},
-	{"dropped", []error{link.ErrDropped, link.ErrOutcomeUnknown}},
-	{"outcome_unknown", []error{link.ErrOutcomeUnknown}},
+	{"not_sent", []error{link.ErrNotSent}, "not sent (safe to repeat): "},
+	{"dropped", []error{link.ErrDropped, link.ErrOutcomeUnknown}, unknownLead},
+	{"outcome_unknown", []error{link.ErrOutcomeUnknown}, unknownLead},
 }
 
 func toFailure(err error) *failure {
@@ -67,13 +72,12 @@ func (f *failure) err() error {
 	if f.Kind == kindRefused {
 		return &link.GameError{Code: f.Code, Message: f.Message, Data: f.Data}
 	}
-	reworded := &replayedError{text: f.Message}
 	for _, kind := range failureKinds {
 		if kind.name == f.Kind {
-			reworded.cause = errors.Join(kind.is...)
+			return &replayedError{strings.TrimPrefix(f.Message, kind.lead), errors.Join(kind.is...)}
 		}
 	}
-	return reworded
+	return errors.New(f.Message)
 }
 
 type replayedError struct {

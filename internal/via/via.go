@@ -21,7 +21,6 @@ import (
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/mcpline"
 	"github.com/gamebridge/gamebridge/schema"
-	"github.com/gamebridge/gamebridge/transport/link"
 )
 
 const (
@@ -68,7 +67,7 @@ func Open(ctx context.Context, b *bridge.Bridge, opts Options) (*Remote, error) 
 	err := r.connect(ctx)
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if refused := new(refusal); err != nil && (!r.Lasting || errors.As(err, &refused) && refused.status < 500) {
-		return r, &link.Failure{Kind: link.ErrNotSent, Cause: err}
+		return r, err
 	}
 	if r.Lasting {
 		r.running.Go(func() { r.maintain(ctx, err) })

@@ -1,22 +1,21 @@
 package link
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/gamebridge/gamebridge/transport"
 )
 
-// The words of these errors are written for the model that will read them.
 var (
 	// ErrNotSent marks a call that never reached the game.
-	ErrNotSent = errors.New("not sent (safe to repeat)")
+	ErrNotSent = errors.New("not sent")
 
 	// ErrOutcomeUnknown marks a call that may have reached the game, and got no
 	// usable reply.
-	ErrOutcomeUnknown = errors.New("outcome unknown (it may have run; look before repeating)")
+	ErrOutcomeUnknown = errors.New("outcome unknown")
 
 	// ErrDropped goes with ErrOutcomeUnknown when the cause is a connection
 	// that broke, as opposed to a timeout or an unreadable reply.
@@ -66,15 +65,15 @@ type Failure struct {
 	Temporary bool
 
 	dropped bool
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
-// Error returns the kind, with its advice, and the reason.
-func (f *Failure) Error() string { return f.Kind.Error() + ": " + f.Reason() }
-
-// Reason words the cause, with no advice on whether to repeat the call.
-func (f *Failure) Reason() string { return masked{f.Cause}.Error() }
+// Error says what went wrong. Test for the kind with [errors.Is].
+func (f *Failure) Error() string {
+	if cause := cmp.Or(f.Cause, f.Kind); cause != nil {
+		return cause.Error()
+	}
+	return "the call failed"
+}
 
 // Is serves [errors.Is].
 func (f *Failure) Is(target error) bool {
@@ -87,18 +86,6 @@ func (f *Failure) As(target any) bool { return masked{f.Cause}.As(target) }
 // masked keeps a cause from giving a failure a second kind. The cause may be
 // another call's failure: a handshake's, or the one that cancelled a context.
 type masked struct{ cause error }
-
-// advice is for a cause that a program has made with fmt.Errorf around a failure
-// or its kind, which leaves only text. Nothing is decided by it.
-var advice = strings.NewReplacer(ErrNotSent.Error()+": ", "", ErrOutcomeUnknown.Error()+": ", "",
-	ErrNotSent.Error(), "not sent", ErrOutcomeUnknown.Error(), "outcome unknown")
-
-func (m masked) Error() string {
-	if m.cause == nil {
-		return "no cause was given"
-	}
-	return advice.Replace(m.cause.Error())
-}
 
 func (m masked) Is(target error) bool {
 	switch target {

@@ -116,7 +116,7 @@ const cannotConnect = "Cannot connect to game"
 // A handshakeError is a rejection, unless the handshake was merely cut short.
 type handshakeError struct{ masked }
 
-func (e *handshakeError) Error() string { return "the handshake failed: " + e.masked.Error() }
+func (e *handshakeError) Error() string { return "the handshake failed: " + e.cause.Error() }
 
 func (e *handshakeError) Is(target error) bool {
 	return e.masked.Is(target) || target == transport.ErrRejected &&

@@ -96,13 +96,10 @@ func (o outcome) fails(t *testing.T, kind error, words ...string) {
 		if is != want {
 			t.Fatalf("%q: being %q is %t, want %t", o.err, k, is, want)
 		}
-		if want {
-			words = append(words, k.Error())
-		}
 	}
 	text := o.err.Error()
-	if strings.Count(text, link.ErrNotSent.Error())+strings.Count(text, link.ErrOutcomeUnknown.Error()) > 1 {
-		t.Errorf("%q names two outcomes", text)
+	if strings.Contains(text, "repeat)") || strings.Contains(text, "repeating)") {
+		t.Errorf("a link's error gives advice: %s", text)
 	}
 	for _, word := range words {
 		if !strings.Contains(text, word) {
