@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/gamebridge/gamebridge/internal/clip"
+	"github.com/gamebridge/gamebridge/internal/mcpserve"
+	"github.com/gamebridge/gamebridge/internal/queue"
 	"github.com/gamebridge/gamebridge/internal/recording"
 	"github.com/gamebridge/gamebridge/internal/redact"
 )
@@ -65,25 +65,23 @@ type Options struct {
 // concurrently. Tools may still be added then, but not games, [Announce] or
 // [Bridge.AddEvents].
 type Bridge struct {
-	frontend
-	name      string
-	opts      Options
-	admission admission
-	recorder  *recording.Recorder
-	held      clip.Store  // the whole of results that were cut,
-	keeps     atomic.Bool // if there is a tool to read them
-	answer    mcp.MethodHandler
+	name     string
+	opts     Options
+	queue    *queue.Queue
+	front    *mcpserve.Server
+	own      *mount // on the SDK's server within front
+	recorder *recording.Recorder
+	held     clip.Store  // the whole of results that were cut,
+	keeps    atomic.Bool // if there is a tool to read them
 
 	ctx     context.Context // ends on Close
 	cancel  context.CancelFunc
-	serving context.Context // ends when new calls are refused
-	refuse  context.CancelFunc
+	start   func() error // returns the mistakes that had been made by the first use
+	close   func() error
 	begun   atomic.Bool
 	started time.Time
-	start   func()
-	close   func() error
-	startUp []func()
-	windUp  []func()
+	onStart []func()
+	onClose []func()
 	running sync.WaitGroup
 
 	games            []*Game
@@ -91,13 +89,11 @@ type Bridge struct {
 	catalogs         []*catalog
 	gameInstructions atomic.Value
 
-	restartsTold perClient[reader, int]
-	eventsTold   perClient[reader, uint64]
-
 	mu         sync.Mutex
 	tools      map[string]*entry
 	fallbacks  map[string]*entry   // which return when a set gives up their names
 	claims     map[string]*catalog // the game that each announced name has reached
+	clients    clientTable
 	middleware []Middleware
 	mistakes   []error
 }
@@ -121,12 +117,11 @@ func New(name string, opts *Options) *Bridge {
 	if o.Record != nil {
 		b.recorder = recording.NewRecorder(o.Record, name, o.Logger)
 	}
-	b.admission.slots, b.admission.waitsBy = make(chan struct{}, o.MaxCalls), map[string]int{}
+	b.queue = queue.New(o.MaxCalls)
 	b.ctx, b.cancel = context.WithCancel(context.Background())
-	b.serving, b.refuse = context.WithCancel(context.Background())
-	b.start, b.close = sync.OnceFunc(b.begin), sync.OnceValue(b.end)
-	b.openFrontend()
-	b.server.AddReceivingMiddleware(b.describing)
+	b.start, b.close = sync.OnceValue(b.begin), sync.OnceValue(b.end)
+	b.front = mcpserve.New(b.ctx, name, o.Version, served{b}, b.queue, o.Logger)
+	b.own = b.mount(b.front.SDK)
 	return b
 }
 
@@ -154,30 +149,33 @@ func (b *Bridge) atStart(work func()) {
 		b.mistake(errors.New("the bridge is already in use; attach games, and call Announce and AddEvents, before that"))
 		return
 	}
-	b.startUp = append(b.startUp, work)
+	b.onStart = append(b.onStart, work)
 }
 
 // begin starts the work that needs no call to prompt it.
-func (b *Bridge) begin() {
+func (b *Bridge) begin() error {
 	if b.opts.Compact && len(b.catalogs) == 0 { // only now, since games come before tools
 		b.addGameToolPair(true)
 	}
 	b.begun.Store(true)
-	if b.started = time.Now(); b.ctx.Err() != nil {
-		return
+	b.started = time.Now()
+	mistakes := b.Err()
+	if b.ctx.Err() != nil {
+		return mistakes
 	}
-	for _, work := range b.startUp {
+	for _, work := range b.onStart {
 		b.running.Go(func() {
 			_ = contain(b.opts.Logger, "starting up", func() error { work(); return nil }) // which logs a panic
 		})
 	}
+	return mistakes
 }
 
 // Shutdown refuses new calls, lets those in flight finish until ctx ends, and
 // then closes the bridge.
 func (b *Bridge) Shutdown(ctx context.Context) error {
 	select {
-	case <-b.refuseCalls():
+	case <-b.queue.Drain():
 	case <-ctx.Done():
 	}
 	return b.Close()
@@ -189,20 +187,21 @@ func (b *Bridge) Close() error { return b.close() }
 
 // OnClose adds work that Close runs once the calls have ended, while the games
 // can still be reached. It is part of wiring the bridge up.
-func (b *Bridge) OnClose(work func()) { b.windUp = append(b.windUp, work) }
+func (b *Bridge) OnClose(work func()) { b.onClose = append(b.onClose, work) }
 
 func (b *Bridge) end() error {
-	idle := b.refuseCalls()
+	idle := b.queue.Drain()
+	b.queue.Cancel()
 	b.cancel()
-	b.start() // does nothing now, and keeps anything from starting later
+	_ = b.start() // does nothing now, and keeps anything from starting later
 	select {
 	case <-idle:
 	case <-time.After(handlerGrace + time.Second): // a call is stuck writing progress to a client that never reads
 	}
 	b.running.Wait()
-	b.closeSessions()
+	b.front.CloseSessions()
 	b.held.Clear()
-	for _, work := range b.windUp {
+	for _, work := range b.onClose {
 		work()
 	}
 	var errs []error
@@ -210,10 +209,4 @@ func (b *Bridge) end() error {
 		errs = append(errs, g.can.Close())
 	}
 	return errors.Join(errs...)
-}
-
-// refuseCalls returns a channel that closes when the last call has ended.
-func (b *Bridge) refuseCalls() <-chan struct{} {
-	defer b.refuse()
-	return b.admission.refuse()
 }

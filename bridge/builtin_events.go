@@ -55,7 +55,7 @@ func (b *Bridge) AddEvents(game *Game) {
 		}
 		page, err := readEvents(ctx, g.Events(), in, b.opts.pageSize())
 		if err == nil && len(in.Names) == 0 && b.opts.News { // these are news no longer
-			b.eventsTold.update(scopeOf(ctx).call.readerOf(g), func(seen uint64, _ bool) uint64 { return max(seen, page.Cursor) })
+			raise(&scopeOf(ctx).call.client.of(g).events, page.Cursor)
 		}
 		return page, err
 	})

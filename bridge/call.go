@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gamebridge/gamebridge/internal/ticket"
+	"github.com/gamebridge/gamebridge/internal/queue"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -59,57 +59,50 @@ func (b *Bridge) Use(middleware ...Middleware) {
 // model would read.
 //
 // A call made with the context of one of this bridge's handlers belongs to the
-// same client and game. While that handler runs, the call can borrow its slot
-// and gets its result uncut.
+// same client and game. While that handler runs, the call shares its slot, gets
+// its result uncut, and fails with a bare error, since only the outermost call
+// knows whether the whole is safe to repeat.
 func (b *Bridge) Call(ctx context.Context, req Request) (*Result, error) {
-	b.start()
-	c := b.newCall(ctx, req)
-	defer c.ended.Store(true)
-
-	if c.parent == nil {
-		c.meet()
-	}
-	result, err := c.dispatch(ctx)
-	err = c.judge(err)
-	c.log(ctx, result, err)
-	if c.parent != nil {
-		return result, err
-	}
-	if err != nil && c.outer == nil {
-		err = advise(err)
-	}
-	result, err = c.present(ctx, result, err)
-	return c.withNotices(ctx, result, err)
+	return b.call(ctx, req, nil)
 }
 
-// dispatch takes a call from its name to its handler's outcome.
-func (c *call) dispatch(ctx context.Context) (result *Result, err error) {
-	b := c.bridge
-	if c.entry, err = b.find(ctx, c.Name); err != nil {
-		return nil, err
-	}
-	checking := time.Now()
-	if err := contain(b.opts.Logger, "checking the arguments", c.prepare); err != nil {
-		return nil, err
-	}
-	if err := b.admission.enter(c); err != nil {
-		return nil, notSent(err)
-	}
-	defer b.admission.leave(c)
+// call is the path of every call. The place is the one that its transport has
+// reserved in the queue, or nil.
+func (b *Bridge) call(ctx context.Context, req Request, place *queue.Place) (res *Result, err error) {
+	c := b.newCall(ctx, req, place)
+	defer func() { c.end(res, err) }()
 
-	ctx, cancel := context.WithDeadline(ctx, checking.Add(c.timeout()))
-	defer cancel()
-	stop := b.ctx
-	if c.Tool.Waits {
-		stop = b.serving
+	c.entry, err = b.find(ctx, c.Name)
+	if err == nil {
+		err = c.check()
 	}
-	defer context.AfterFunc(stop, cancel)()
-
-	if result, err = c.run(ctx); err != nil {
-		return nil, err
+	if err == nil {
+		running, cancel := context.WithDeadline(ctx, c.deadline)
+		defer cancel()
+		if err = c.admit(running, cancel); err == nil {
+			res, err = c.run(running)
+		}
 	}
-	return withImages(result, c.entry.Image), nil
+	err = c.word(ctx, res, err)
+	return c.fit(ctx, res, err)
 }
+
+// admit waits for the calls that the client sent to the same game before this
+// one, and for a slot.
+func (c *call) admit(ctx context.Context, cancel func()) error {
+	c.hasSlot = c.entry.takesSlot() && !c.parent.holdsSlot()
+	needs := queue.Call{Slot: c.hasSlot, Idle: c.entry.Waits, Client: c.Client, Nested: c.parent != nil, Cancel: cancel}
+	if game := c.entry.forwardsTo.named(c.Game); game != nil {
+		needs.Game = game
+	}
+	if err := c.place.Enter(ctx, needs); err != nil {
+		return notSent(err)
+	}
+	return nil
+}
+
+// holdsSlot reports whether c, or a call that it is part of, has a slot.
+func (c *call) holdsSlot() bool { return c != nil && (c.hasSlot || c.parent.holdsSlot()) }
 
 type outcome struct {
 	result *Result
@@ -120,13 +113,14 @@ type outcome struct {
 // even if the handler does not, and a slow reader of progress holds no slot. A call
 // that goes straight to a link needs none, since a link ends its calls on time.
 func (c *call) run(ctx context.Context) (*Result, error) {
-	handler, wrapped := c.handler()
-	done := make(chan outcome, 1)
-	if !wrapped && c.Progress == nil && c.entry.forwardsTo.named(c.Game).isBareLink() {
-		c.inTurn(ctx, handler, done)
-	} else {
-		go c.inTurn(ctx, handler, done)
+	if len(c.middleware) == 0 && c.Progress == nil && c.entry.forwardsTo.named(c.Game).isBareLink() {
+		return c.handle(ctx)
 	}
+	done := make(chan outcome, 1)
+	go func() {
+		res, err := c.handle(ctx)
+		done <- outcome{res, err}
+	}()
 
 	ended := ctx.Done()
 	var overdue <-chan time.Time
@@ -147,38 +141,23 @@ func (c *call) run(ctx context.Context) (*Result, error) {
 	}
 }
 
-// inTurn runs handler when its turn has come. It sends the outcome before it gives up
-// its slot, which may have to wait for a call that has borrowed it.
-func (c *call) inTurn(ctx context.Context, handler Handler, done chan<- outcome) {
-	release, err := c.awaitTurn(ctx)
-	defer release()
-	if err != nil {
-		done <- outcome{err: err}
-		return
+// handle runs the middleware and the handler, and then gives up the call's slot.
+func (c *call) handle(ctx context.Context) (res *Result, err error) {
+	defer func() { c.place.Finish(res.size()) }()
+	ctx = c.into(ctx)
+	defer recoverHandler(ctx, &err)
+	handler := c.entry.handler
+	if len(c.middleware) > 0 {
+		handler = c.afterMiddleware
+	}
+	for _, wrap := range slices.Backward(c.middleware) {
+		handler = wrap(handler)
 	}
 	req := c.Request // middleware may change its copy
-	out := recovering(c.into(ctx), handler, &req)
-	if c.outer == nil && out.result != nil { // before the next call can have the slot
-		ticket.From(ctx).Hold(len(out.result.Text) + imageBytes(out.result.Images))
+	if res, err = handler(ctx, &req); err != nil {
+		return nil, err
 	}
-	done <- out
-}
-
-// handler returns the tool's handler, and whether it is inside any middleware.
-func (c *call) handler() (_ Handler, wrapped bool) {
-	c.bridge.mu.Lock()
-	middleware := c.bridge.middleware
-	c.bridge.mu.Unlock()
-	if len(middleware) == 0 {
-		return c.entry.handler, false
-	}
-	return func(ctx context.Context, req *Request) (*Result, error) {
-		handler := Handler(c.afterMiddleware)
-		for _, wrap := range slices.Backward(middleware) {
-			handler = wrap(handler)
-		}
-		return handler(ctx, req)
-	}, true
+	return withImages(res, c.entry.Image), nil
 }
 
 func (c *call) afterMiddleware(ctx context.Context, req *Request) (*Result, error) {

@@ -20,18 +20,23 @@ const (
 	maxDepth = 8
 )
 
-// prepare checks the arguments and completes the request.
-func (c *call) prepare() (err error) {
-	tool := c.entry.Tool
-	if c.Name, c.Tool = tool.Name, &tool; c.depth > maxDepth {
+// check checks the arguments, completes the request and sets the deadline.
+func (c *call) check() (err error) {
+	defer recoverAs(c.bridge.opts.Logger, "checking the arguments", &err)
+	began, tool := time.Now(), c.entry.Tool
+	c.Name, c.Tool = tool.Name, &tool
+	if c.depth > maxDepth {
 		return fmt.Errorf("tools call tools more than %d deep; call %s directly", maxDepth, c.Name)
 	}
 	if c.Args, err = tool.Input.Check(tool.asMeant(c.Args)); err != nil {
 		return fmt.Errorf("%s was not run; correct its arguments and call it again:\n%w", c.Name, err)
 	}
-	if args := jsonx.Parse(c.Args); len(c.bridge.instances) > 0 && !tool.Local {
-		c.Game, c.Args = cmp.Or(args.Get(gameArgument).Str, c.Game), jsonx.Without(args, gameArgument)
+	if len(c.bridge.instances) > 0 && !tool.Local {
+		args := jsonx.Parse(c.Args)
+		c.Game = cmp.Or(args.Get(gameArgument).Str, c.Game)
+		c.Args = jsonx.Without(args, gameArgument)
 	}
+	c.deadline = began.Add(c.timeout())
 	return nil
 }
 

@@ -5,22 +5,28 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/gamebridge/gamebridge/internal/queue"
 )
 
 // A call is the state of one tool call.
 type call struct {
 	Request
-	bridge *Bridge
-	entry  *entry
-	began  time.Time
-	ended  atomic.Bool
+	bridge     *Bridge
+	middleware []Middleware
+	client     *client
+	entry      *entry
+	place      *queue.Place
+	hasSlot    bool
+	began      time.Time
+	deadline   time.Time
+	ended      atomic.Bool
 
 	outer  *call // the running call whose handler made this one,
 	parent *call // and the same if it is of this bridge
 	depth  int
 
-	loan     chan struct{} // holds a token while its slot is lent; nil if it takes none
-	sent     atomic.Int64  // game calls that were, or may yet be, sent
+	sent     atomic.Int64 // game calls that were, or may yet be, sent
 	progress progress
 }
 
@@ -64,8 +70,9 @@ func (b *Bridge) gameOf(ctx context.Context) string {
 
 // newCall places a call in its context. Work that outlives a call still has that
 // call's client and game, but none of its rights.
-func (b *Bridge) newCall(ctx context.Context, req Request) *call {
-	c := &call{Request: req, bridge: b, began: time.Now(), outer: current(ctx)}
+func (b *Bridge) newCall(ctx context.Context, req Request, place *queue.Place) *call {
+	_ = b.start() // mistakes cost only their own tools here
+	c := &call{Request: req, bridge: b, place: place, began: time.Now(), outer: current(ctx)}
 	c.Game = cmp.Or(c.Game, b.gameOf(ctx))
 	if origin := scopeOf(ctx).call; origin != nil && origin.bridge == b {
 		c.Client, c.ClientName, c.parent = origin.Client, origin.ClientName, c.outer
@@ -79,5 +86,25 @@ func (b *Bridge) newCall(ctx context.Context, req Request) *call {
 	if c.Progress != nil {
 		c.progress.open()
 	}
+	switch {
+	case place != nil:
+	case c.parent != nil && c.parent.place.Source() != nil:
+		c.place = c.parent.place.Source().ReserveNested()
+	default:
+		c.place = b.queue.Reserve()
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c.middleware = b.middleware
+	c.client = b.clients.get(clientKey{c.Client, c.ClientName}, b.games)
 	return c
+}
+
+// end gives up what the call holds, given its outcome.
+func (c *call) end(res *Result, err error) {
+	c.ended.Store(true)
+	if err != nil {
+		res = shown(err)
+	}
+	c.place.Leave(res.size())
 }

@@ -15,27 +15,28 @@ import (
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
-func TestJobsThatOutliveTheirCallStillCountAgainstMaxCalls(t *testing.T) {
-	for _, linger := range []time.Duration{0, time.Second} {
-		synctest.Test(t, func(t *testing.T) {
-			b := newBridge(t, &bridge.Options{MaxCalls: 1})
-			begun, release := addBlocking(b, "job")
-			var jobs sync.WaitGroup
-			bridge.Add(b, bridge.Tool{Name: "start"}, func(ctx context.Context, _ none) (string, error) {
-				for range 4 {
-					jobs.Go(func() { _, _ = b.Call(context.WithoutCancel(ctx), bridge.Request{Name: "job"}) })
-				}
-				time.Sleep(linger)
-				return "", nil
-			})
-			call(t, b, "start", "")
-			synctest.Wait()
-			equal(t, len(begun), 1)
-			release()
-			jobs.Wait()
-			equal(t, len(begun), 4)
+func TestACallSharesItsParentsSlotOnlyWhileThatRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBridge(t, &bridge.Options{MaxCalls: 1})
+		begun, release := addBlocking(b, "job")
+		addText(b, bridge.Tool{Name: "hi"}, "hello")
+		var jobs sync.WaitGroup
+		bridge.Add(b, bridge.Tool{Name: "start"}, func(ctx context.Context, _ none) (*bridge.Result, error) {
+			for range 4 {
+				jobs.Go(func() {
+					time.Sleep(time.Second)
+					_, _ = b.Call(context.WithoutCancel(ctx), bridge.Request{Name: "job"})
+				})
+			}
+			return b.Call(ctx, bridge.Request{Name: "hi"})
 		})
-	}
+		equal(t, call(t, b, "start", ""), "hello")
+		time.Sleep(2 * time.Second)
+		equal(t, len(begun), 1)
+		release()
+		jobs.Wait()
+		equal(t, len(begun), 4)
+	})
 }
 
 func TestRightsStayInTheirBridgeAndEndWithTheirCall(t *testing.T) {

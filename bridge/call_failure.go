@@ -38,6 +38,16 @@ func (c *call) countSent(n int64) {
 	}
 }
 
+// word logs the outcome of a call, and returns its failure as its caller should see it.
+func (c *call) word(ctx context.Context, res *Result, err error) error {
+	err = c.judge(err)
+	c.log(ctx, res, err)
+	if err == nil || c.outer != nil {
+		return err
+	}
+	return advise(err)
+}
+
 // judge gives err the kind that is true of the whole call, whatever its last step says.
 func (c *call) judge(err error) error {
 	if !errors.Is(err, link.ErrNotSent) || c.sent.Load() == 0 {
@@ -64,30 +74,35 @@ func advise(err error) *ResultError {
 	return advised
 }
 
-// contain runs code that a user has supplied, so that a panic fails one piece of work.
+// recoverAs is deferred around code that a user has supplied, so that a panic
+// fails one piece of work.
+func recoverAs(log *slog.Logger, what string, err *error) {
+	if v := recover(); v != nil {
+		*err = crashed(log, what, v)
+	}
+}
+
+// contain runs such code.
 func contain(log *slog.Logger, what string, run func() error) (err error) {
-	defer func() {
-		if v := recover(); v != nil {
-			log.Error(what+" panicked", "panic", v, "stack", string(debug.Stack()))
-			err = fmt.Errorf("%s crashed, which is a bug in the bridge: %v", what, v)
-		}
-	}()
+	defer recoverAs(log, what, &err)
 	return run()
 }
 
-// recovering runs handler, which may have done anything before a panic.
-func recovering(ctx context.Context, handler Handler, req *Request) (out outcome) {
-	log := slog.New(slog.DiscardHandler)
-	if c := scopeOf(ctx).call; c != nil {
-		log = c.bridge.opts.Logger
+func crashed(log *slog.Logger, what string, panicked any) error {
+	log.Error(what+" panicked", "panic", panicked, "stack", string(debug.Stack()))
+	return fmt.Errorf("%s crashed, which is a bug in the bridge: %v", what, panicked)
+}
+
+// recoverHandler is deferred around a handler, which may have done anything
+// before it panicked.
+func recoverHandler(ctx context.Context, err *error) {
+	if v := recover(); v != nil {
+		log := slog.New(slog.DiscardHandler)
+		if c := scopeOf(ctx).call; c != nil {
+			log = c.bridge.opts.Logger
+		}
+		*err = &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: crashed(log, "the tool", v)}
 	}
-	if crash := contain(log, "the tool", func() error {
-		out.result, out.err = handler(ctx, req)
-		return nil
-	}); crash != nil {
-		out.err = &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: crash}
-	}
-	return out
 }
 
 func (c *call) log(ctx context.Context, result *Result, err error) {

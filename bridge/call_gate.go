@@ -19,15 +19,18 @@ func (b *Bridge) Gate(first string, then ...string) {
 			b.mistake(fmt.Errorf("%s needs a call of %s first, which a filter turns off; offer both", name, first))
 		}
 	}
-	passed := new(perClient[string, bool])
+	gate := new(int) // its key among those that a client has passed
 	b.Use(func(next Handler) Handler {
 		return func(ctx context.Context, req *Request) (*Result, error) {
-			if slices.Contains(then, req.Name) && !req.SkipGates && !passed.get(req.Client) {
+			b.mu.Lock()
+			passed := &b.clients.get(clientKey{session: req.Client}, b.games).gates
+			b.mu.Unlock()
+			if _, open := passed.Load(gate); !open && !req.SkipGates && slices.Contains(then, req.Name) {
 				return nil, fmt.Errorf("%s was not run: call %s first and read its result, then call %[1]s again", req.Name, first)
 			}
 			result, err := next(ctx, req)
 			if req.Name == first && err == nil {
-				passed.update(req.Client, func(bool, bool) bool { return true })
+				passed.Store(gate, true)
 			}
 			return result, err
 		}

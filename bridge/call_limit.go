@@ -13,6 +13,16 @@ import (
 
 const defaultMaxResultBytes = 64 << 10
 
+// fit makes the outcome of a call suit its client, and adds what that client has
+// not been told. A call within another is left as it is.
+func (c *call) fit(ctx context.Context, res *Result, err error) (*Result, error) {
+	if c.parent != nil {
+		return res, err
+	}
+	res, err = c.present(ctx, res, err)
+	return c.withNotices(ctx, res, err)
+}
+
 // present makes the outcome of a call fit its client.
 func (c *call) present(ctx context.Context, result *Result, err error) (*Result, error) {
 	b, client := c.bridge, clients.Named(c.ClientName)

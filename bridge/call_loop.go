@@ -39,7 +39,10 @@ func (l *Loop) Middleware(next Handler) Handler {
 			}
 			s.visit = &loopVisit{loop: l, outer: s.visit}
 			defer s.visit.end()
-			done <- recovering(s.into(ctx), next, req)
+			var out outcome
+			defer func() { done <- out }()
+			defer recoverHandler(ctx, &out.err)
+			out.result, out.err = next(s.into(ctx), req)
 		}
 		select {
 		case l.jobs <- job:

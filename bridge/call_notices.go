@@ -16,28 +16,6 @@ const (
 	maxNewsBytes = 200 // of one event
 )
 
-// A reader is one client of one game. Where MCP has no sessions, only their
-// names tell clients apart.
-type reader struct {
-	client, name string
-	game         *Game
-}
-
-func (r *Request) readerOf(g *Game) reader { return reader{r.Client, r.ClientName, g} }
-
-// meet notes how things stand at a client's first call, since what came before
-// is no loss to it.
-func (c *call) meet() {
-	for _, g := range c.bridge.games {
-		c.bridge.restartsTold.update(c.readerOf(g), func(told int, known bool) int {
-			if known {
-				return told
-			}
-			return g.Status().Restarts
-		})
-	}
-}
-
 // withNotices adds what the client has not been told of its games.
 func (c *call) withNotices(ctx context.Context, result *Result, err error) (*Result, error) {
 	// The client reads neither a call that it gave up nor one of a job left running.
@@ -49,8 +27,8 @@ func (c *call) withNotices(ctx context.Context, result *Result, err error) (*Res
 		if text := c.news(g); text != "" {
 			news = append(news, text)
 		}
-		now := g.Status().Restarts
-		if c.bridge.restartsTold.update(c.readerOf(g), func(told int, _ bool) int { return max(told, now) }) < now {
+		now := uint64(g.Status().Restarts)
+		if raise(&c.client.of(g).restarts, now) < now {
 			restarts = append(restarts, fmt.Sprintf("The connection to %s was lost and has come back since your last call. "+
 				"It may have restarted or reloaded, so check its state before you rely on what you knew.", c.bridge.called(g)))
 		}
@@ -80,7 +58,7 @@ func (c *call) news(g *Game) string {
 		return ""
 	}
 	last := g.Events().Last()
-	seen := c.bridge.eventsTold.update(c.readerOf(g), func(seen uint64, _ bool) uint64 { return max(seen, last) })
+	seen := raise(&c.client.of(g).events, last)
 	from := max(seen, last-min(last, maxNews))
 	var lines []string
 	for event := range heldEvents(g.Events(), from) {

@@ -22,6 +22,14 @@ type Result struct {
 	Notices []string
 }
 
+// size returns the bytes of a result, which may be nil.
+func (r *Result) size() int {
+	if r == nil {
+		return 0
+	}
+	return len(r.Text) + imageBytes(r.Images)
+}
+
 // An Image is a picture for the model to look at. On its way to a client it is
 // converted and scaled, if that client would not take it as it is.
 type Image struct {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/redact"
-	"github.com/gamebridge/gamebridge/internal/ticket"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -115,9 +114,10 @@ func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, err
 	if req.Progress == nil && c != nil && c.Progress != nil {
 		req.Progress = func(p link.Progress) { Report(ctx, p) }
 	}
-	turn := ticket.From(ctx)
-	if !g.can.passesTurns {
-		turn.Pass()
+	if c != nil && g.can.reportsSent && req.Sent == nil {
+		req.Sent = c.place.Sent
+	} else if c != nil {
+		c.place.Sent()
 	}
 	if g.bridge.opts.Replay != nil { // as it was recorded
 		req.Params = g.secrets.JSON(req.Params)
@@ -126,8 +126,8 @@ func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, err
 	reply, err := g.caller.Call(ctx, req)
 	if errors.Is(err, link.ErrNotSent) {
 		c.countSent(-1)
-		if temporary(err) && ctx.Err() == nil && g.Status().State == link.StateDown {
-			turn.Fail(err)
+		if c != nil && temporary(err) && ctx.Err() == nil && g.Status().State == link.StateDown {
+			c.place.NoGame(err)
 		}
 	}
 	if r := g.bridge.recorder; r != nil {

@@ -218,7 +218,7 @@ func (b *Bridge) awaitAnnouncements(ctx context.Context) { b.awaitCatalogs(ctx, 
 // awaitCatalogs waits until enough holds for each catalog, but past announceWait
 // only for a listing that has already come.
 func (b *Bridge) awaitCatalogs(ctx context.Context, enough func(*catalog) bool) {
-	b.start()
+	_ = b.start() // mistakes cost only their own tools here
 	began := time.Now()
 	for _, c := range b.catalogs {
 		ready := c.ready

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/gamebridge/gamebridge/internal/ticket"
 	"github.com/gamebridge/gamebridge/internal/unwrap"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -55,7 +54,7 @@ type abilities struct {
 	selfChecker
 	suspender
 	io.Closer
-	passesTurns bool // it says when a call has been written
+	reportsSent bool // there is a link in the chain, which calls [link.Request.Sent]
 }
 
 func abilitiesOf(c Caller) abilities {
@@ -64,7 +63,7 @@ func abilitiesOf(c Caller) abilities {
 		ability[statusReporter](c, none), ability[eventSource](c, none), ability[connector](c, none),
 		ability[connectNotifier](c, none), ability[acceptor](c, none), ability[selfChecker](c, none),
 		ability[suspender](c, none), ability[io.Closer](c, none),
-		ability[ticket.Passer](c, nil) != nil,
+		ability[connectNotifier](c, nil) != nil,
 	}
 }
 

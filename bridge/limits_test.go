@@ -144,7 +144,7 @@ func TestAGateForgetsTheOldestOf16385Clients(t *testing.T) {
 	for client := range 16385 {
 		works(client, "doc")
 	}
-	equal(t, [2]bool{works(0, "run"), works(1, "run")}, [2]bool{false, true})
+	equal(t, [2]bool{works(1, "run"), works(0, "run")}, [2]bool{true, false})
 }
 
 func TestASearchShows50MatchesAtATime(t *testing.T) {

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -15,31 +14,10 @@ import (
 	"github.com/gamebridge/gamebridge/internal/stdio"
 )
 
-// A frontend is the side of a bridge that faces MCP clients.
-type frontend struct {
-	front  *mcpserve.Server
-	server *mcp.Server
-}
+// served is the bridge as its MCP server sees it.
+type served struct{ *Bridge }
 
-func (b *Bridge) openFrontend() {
-	b.front = mcpserve.New(mcpserve.Bridge{
-		Name: b.name, Version: b.opts.Version, Instructions: b.opts.Instructions, Logger: b.opts.Logger, Life: b.ctx,
-		Start: b.start, Busy: b.busy, Err: b.Err, Shutdown: b.Shutdown, Close: b.Close, AwaitTools: b.awaitAnnouncements,
-		Find: func(ctx context.Context, name string) error {
-			tool, err := b.Tool(ctx, name)
-			if err == nil && b.opts.Compact && !tool.Pinned {
-				return fmt.Errorf("%s is not listed, to save room; %s", tool.Name, b.opts.howToCall(tool))
-			}
-			return err
-		},
-		Allows: func(name string, readOnly bool) bool {
-			return b.offers(&entry{Tool: Tool{Name: name, ReadOnly: readOnly}})
-		},
-	})
-	b.server = b.front.SDK
-}
-
-func (b *Bridge) closeSessions() { b.front.CloseSessions() }
+func (s served) Start() error { return s.start() }
 
 // Server returns the MCP server beneath the bridge, for adding prompts and
 // resources or connecting a transport of one's own. A tool added to it skips

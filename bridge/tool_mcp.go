@@ -10,7 +10,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/internal/clients"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
-	"github.com/gamebridge/gamebridge/internal/mcpline"
+	"github.com/gamebridge/gamebridge/internal/mcpserve"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -36,36 +36,9 @@ func (e *entry) looksLike(other *entry) bool {
 	return bytes.Equal(a, b) && e.Structured == other.Structured
 }
 
-// A deferredSchema stands for a tool's schema until the tool is listed. The SDK would
-// decode the real one three times on adding it, to check what is known to hold.
-type deferredSchema struct {
-	Type string `json:"type"`
-	real any
-}
-
-// withSchemas puts the real schemas into a list of the SDK's tools.
-func withSchemas(tools []*mcp.Tool) {
-	for i, tool := range tools {
-		if deferred, ok := tool.InputSchema.(deferredSchema); ok {
-			listed := *tool // the SDK keeps its own
-			listed.InputSchema, tools[i] = deferred.real, &listed
-		}
-	}
-}
-
-func (b *Bridge) publish(e *entry) {
-	tool := e.describe()
-	tool.InputSchema = deferredSchema{"object", e.Input}
-	b.server.AddTool(tool, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		req := fromMCP(ctx, call)
-		result, err := b.Call(ctx, req)
-		return e.toMCP(clients.Named(req.ClientName), result, err), nil
-	})
-}
-
 func fromMCP(ctx context.Context, call *mcp.CallToolRequest) Request {
 	req := Request{Name: call.Params.Name, Args: call.Params.Arguments, Client: call.Session.ID()}
-	if req.Client != "" && call.ProtocolVersion() >= mcpline.Sessionless {
+	if req.Client != "" && call.ProtocolVersion() >= mcpserve.Sessionless {
 		req.Client = ""
 	}
 	if info := call.ClientInfo(); info != nil {

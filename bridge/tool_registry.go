@@ -82,9 +82,9 @@ func (b *Bridge) put(e *entry) {
 	old := b.tools[e.Name]
 	switch b.tools[e.Name] = e; {
 	case !b.lists(e):
-		b.server.RemoveTools(e.Name)
+		b.own.withdraw(e.Name)
 	case old == nil || !b.lists(old) || !old.looksLike(e):
-		b.publish(e)
+		b.own.publish(e)
 	}
 }
 
@@ -129,7 +129,7 @@ func (b *Bridge) find(ctx context.Context, name string) (*entry, error) {
 	case e != nil && b.offers(e):
 		return e, nil
 	case e != nil:
-		return nil, fmt.Errorf("unknown tool %q: the bridge was started with a read-only or tool filter that turns it off", name)
+		return nil, filteredOut(name)
 	}
 	if err := b.Unannounced(); err != nil {
 		return nil, fmt.Errorf("unknown tool %.100q: %w", name, err)
@@ -145,6 +145,10 @@ func (b *Bridge) find(ctx context.Context, name string) (*entry, error) {
 		return nil, fmt.Errorf("unknown tool %.100q; %s finds the game's tools, and %s calls them", name, listGameToolsName, callGameToolName)
 	}
 	return nil, fmt.Errorf("unknown tool %.100q", name)
+}
+
+func filteredOut(name string) error {
+	return fmt.Errorf("unknown tool %.100q: the bridge was started with a read-only or tool filter that turns it off", name)
 }
 
 func (b *Bridge) offered() (tools []Tool) {

@@ -85,7 +85,7 @@ func (s *ToolSet) swap(entries []*entry) {
 			b.put(b.fallbacks[name])
 		default:
 			delete(b.tools, name)
-			b.server.RemoveTools(name)
+			b.own.withdraw(name)
 		}
 	}
 }

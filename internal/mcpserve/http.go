@@ -16,8 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/gamebridge/gamebridge/internal/mcpline"
-	"github.com/gamebridge/gamebridge/internal/ticket"
+	"github.com/gamebridge/gamebridge/internal/queue"
 )
 
 const (
@@ -43,17 +42,16 @@ type HTTPOptions struct {
 type handler struct {
 	HTTPOptions
 	server              *Server
-	mistakes            func() error // as they stood at the first request
 	stateful, stateless http.Handler
-	desk                ticket.Desk
+	calls               *queue.Source
 	sessions            sessions
 
-	replying, listening, bodies atomic.Int64
+	listening, bodies atomic.Int64
 }
 
 // Handler serves Streamable HTTP, in every version of the protocol.
 func (s *Server) Handler(opts *HTTPOptions) http.Handler {
-	h := &handler{server: s, mistakes: sync.OnceValue(s.bridge.Err), HTTPOptions: *cmp.Or(opts, new(HTTPOptions))}
+	h := &handler{server: s, calls: s.queue.NewSource(false), HTTPOptions: *cmp.Or(opts, new(HTTPOptions))}
 	h.MaxSessions = cmp.Or(h.MaxSessions, 1024)
 	h.WriteTimeout = cmp.Or(h.WriteTimeout, 30*time.Second)
 	h.sessions.byID = map[string]*session{}
@@ -62,7 +60,6 @@ func (s *Server) Handler(opts *HTTPOptions) http.Handler {
 	server := func(*http.Request) *mcp.Server { return s.SDK }
 	h.stateful = mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, SessionTimeout: cmp.Or(h.SessionTimeout, 2*time.Hour)})
 	h.stateless = mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, Stateless: true, PropagateRequestCancellation: true})
-	s.beforeClosing(func() bool { return h.replying.Load() > 0 })
 	return h
 }
 
@@ -70,12 +67,11 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !h.letIn(w, r) {
 		return
 	}
-	h.server.protect()
 	var body []byte
 	if r.Method == http.MethodPost {
-		h.replying.Add(1)
+		h.server.replying.Add(1)
 		defer h.server.noteReplied()
-		defer h.replying.Add(-1)
+		defer h.server.replying.Add(-1)
 		var counted int64
 		body, counted = h.readBody(w, r)
 		defer h.bodies.Add(-counted)
@@ -90,9 +86,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case x.version != "" && x.version != header:
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadRequest)
-		_, _ = x.Write(mcpline.Refusal([]byte(x.id), mcp.CodeHeaderMismatch, // a client that has gone needs no answer
+		_, _ = x.Write(refusal([]byte(x.id), mcp.CodeHeaderMismatch, // a client that has gone needs no answer
 			fmt.Sprintf("the Mcp-Protocol-Version header is %.40q and the body says %.40q; make them the same", header, x.version)))
-	case header < mcpline.Sessionless:
+	case header < Sessionless:
 		h.serveSession(r.Context(), x)
 	case x.method != "subscriptions/listen":
 		h.stateless.ServeHTTP(x, x.request)
@@ -154,7 +150,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, opts *HTTPOpt
 	// ReadTimeout ends with the body, so it cuts short no call and no stream.
 	server := &http.Server{
 		Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ConnState: limitConnections(max(maxConnections, 4*opts.MaxSessions)), ErrorLog: slog.NewLogLogger(s.bridge.Logger.Handler(), slog.LevelWarn),
+		ConnState: limitConnections(max(maxConnections, 4*opts.MaxSessions)), ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	var serving sync.WaitGroup
@@ -162,7 +158,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, opts *HTTPOpt
 	serving.Go(func() { failed <- server.Serve(listener) })
 	select {
 	case err = <-failed:
-	case <-s.bridge.Life.Done():
+	case <-s.life.Done():
 	case <-ctx.Done():
 	}
 	err = errors.Join(err, s.shutDown())

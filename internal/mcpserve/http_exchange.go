@@ -14,8 +14,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
-	"github.com/gamebridge/gamebridge/internal/mcpline"
-	"github.com/gamebridge/gamebridge/internal/ticket"
+	"github.com/gamebridge/gamebridge/internal/queue"
 )
 
 const (
@@ -34,7 +33,10 @@ type exchange struct {
 	http.ResponseWriter
 	handler *handler
 	request *http.Request // as the SDK is to see it
-	ticket  *ticket.Ticket
+
+	mu     sync.Mutex
+	places []*queue.Place // of its calls
+	closed bool
 
 	// These are from its message: the first two as JSON.
 	id, cancels, method, version string
@@ -51,7 +53,7 @@ type exchange struct {
 }
 
 func (h *handler) open(w http.ResponseWriter, r *http.Request, body []byte) *exchange {
-	x := &exchange{ResponseWriter: w, handler: h, ticket: h.desk.Issue(), beforeWrite: func() {}}
+	x := &exchange{ResponseWriter: w, handler: h, beforeWrite: func() {}}
 	x.ctx, x.end = context.WithCancel(context.WithoutCancel(r.Context()))
 	x.detach = context.AfterFunc(r.Context(), x.end)
 	x.request = r.Clone(x.ctx)
@@ -62,7 +64,7 @@ func (h *handler) open(w http.ResponseWriter, r *http.Request, body []byte) *exc
 	x.request.Body = io.NopCloser(bytes.NewReader(body))
 	if json.Valid(body) { // the SDK refuses the rest
 		msg := jsonx.Parse(body)
-		x.id, x.method, x.version = strings.Clone(msg.Get("id").Raw), strings.Clone(msg.Get("method").Str), strings.Clone(mcpline.VersionIn(msg.Get("params")))
+		x.id, x.method, x.version = strings.Clone(msg.Get("id").Raw), strings.Clone(msg.Get("method").Str), strings.Clone(versionIn(msg.Get("params")))
 		if x.isBatch = msg.IsArray(); x.method == "notifications/cancelled" {
 			x.cancels = msg.Get("params.requestId").Raw
 		}
@@ -94,9 +96,27 @@ func (x *exchange) close() {
 		_, _ = x.Write(reply) // a client that has gone needs no answer
 	}
 	x.handler.server.exchanges.Delete(x.request.Header.Get(exchangeHeader))
-	x.ticket.Close()
 	x.detach()
 	x.end()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.closed = true
+	for _, place := range x.places {
+		place.Close()
+	}
+}
+
+// reserve returns a place for one of the exchange's calls, whose reply counts as
+// unread until the exchange ends. After that it returns nil.
+func (x *exchange) reserve() *queue.Place {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.closed {
+		return nil
+	}
+	place := x.handler.calls.Reserve()
+	x.places = append(x.places, place)
+	return place
 }
 
 func (x *exchange) gathers() bool {
@@ -106,7 +126,6 @@ func (x *exchange) gathers() bool {
 // Write is given whole events by the SDK.
 func (x *exchange) Write(p []byte) (n int, err error) {
 	x.beforeWrite()
-	x.ticket.Hold(len(p))
 	switch {
 	case x.ctx.Err() != nil:
 		return 0, x.ctx.Err()
@@ -164,7 +183,7 @@ func (x *exchange) hurry(deadline time.Time) (relax func()) {
 	check = time.AfterFunc(crowdedPatience, func() {
 		mu.Lock()
 		defer mu.Unlock()
-		if check != nil && x.handler.desk.Crowded() {
+		if check != nil && x.handler.calls.Crowded() {
 			_ = control.SetWriteDeadline(time.Now())
 		} else if check != nil {
 			check.Reset(crowdedPatience)

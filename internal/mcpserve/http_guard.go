@@ -26,7 +26,7 @@ func (h *handler) letIn(w http.ResponseWriter, r *http.Request) bool {
 	}
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	switch mistakes := h.mistakes(); {
+	switch {
 	case !h.allowsOrigin(r):
 		http.Error(w, "requests from this web page's origin are not allowed; the bridge's owner can allow it with --allow-origin", http.StatusForbidden)
 	case h.exposes(local):
@@ -36,9 +36,9 @@ func (h *handler) letIn(w http.ResponseWriter, r *http.Request) bool {
 		http.Error(w, "send the bridge's token as Authorization: Bearer TOKEN", http.StatusUnauthorized)
 	case local != nil && loopback.Is(local.String()) && !h.allowsHost(r.Host):
 		http.Error(w, "this host name is not allowed; use 127.0.0.1, or have the bridge's owner allow it with --allow-host", http.StatusForbidden)
-	case mistakes != nil:
-		http.Error(w, mistakes.Error(), http.StatusInternalServerError)
-	case h.server.bridge.Life.Err() != nil:
+	case h.server.start() != nil:
+		http.Error(w, h.server.start().Error(), http.StatusInternalServerError)
+	case h.server.life.Err() != nil:
 		http.Error(w, "the bridge has shut down", http.StatusServiceUnavailable)
 	default:
 		return true

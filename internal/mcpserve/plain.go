@@ -1,11 +1,7 @@
 package mcpserve
 
 import (
-	"context"
-
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/gamebridge/gamebridge/internal/mcpline"
 )
 
 // plainResult marshals to the same JSON as an mcp.CallToolResult, but has no
@@ -24,27 +20,23 @@ type plainText struct {
 	Text string `json:"text"`
 }
 
-// plainResults stands aside once the program has the SDK's server, since
-// middleware that it adds there expects the SDK's own type.
-func (s *Server) plainResults(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		result, err := next(ctx, method, req)
-		r, ok := result.(*mcp.CallToolResult)
-		if !ok || s.shared.Load() || r == nil || r.InputRequests != nil || r.RequestState != "" {
-			return result, err
-		}
-		plain := &plainResult{Content: make([]any, len(r.Content)), StructuredContent: r.StructuredContent, IsError: r.IsError}
-		plain.Meta = r.Meta
-		for i, content := range r.Content {
-			plain.Content[i] = content
-			if text, ok := content.(*mcp.TextContent); ok && text.Meta == nil && text.Annotations == nil {
-				plain.Content[i] = plainText{"text", text.Text}
-			}
-		}
-		// The SDK fills this in only for its own types.
-		if call, ok := req.(*mcp.CallToolRequest); ok && call.ProtocolVersion() >= mcpline.Sessionless {
-			plain.ResultType = "complete"
-		}
-		return plain, err
+// plain returns a tool's result as a plainResult, unless it asks for input.
+func plain(call *mcp.CallToolRequest, result mcp.Result) mcp.Result {
+	r, ok := result.(*mcp.CallToolResult)
+	if !ok || r == nil || r.InputRequests != nil || r.RequestState != "" {
+		return result
 	}
+	out := &plainResult{Content: make([]any, len(r.Content)), StructuredContent: r.StructuredContent, IsError: r.IsError}
+	out.Meta = r.Meta
+	for i, content := range r.Content {
+		out.Content[i] = content
+		if text, ok := content.(*mcp.TextContent); ok && text.Meta == nil && text.Annotations == nil {
+			out.Content[i] = plainText{"text", text.Text}
+		}
+	}
+	// The SDK fills this in only for its own types.
+	if call.ProtocolVersion() >= Sessionless {
+		out.ResultType = "complete"
+	}
+	return out
 }

@@ -1,7 +1,6 @@
 package mcpserve
 
 import (
-	"context"
 	"encoding/json"
 	"testing"
 
@@ -16,9 +15,7 @@ func TestAPlainResultMarshalsAsTheSDKsDoes(t *testing.T) {
 		{Content: []mcp.Content{&mcp.TextContent{Text: "a", Annotations: &mcp.Annotations{Priority: 1}}}, Meta: mcp.Meta{"k": 1}},
 		{Content: []mcp.Content{}, StructuredContent: json.RawMessage(`{"n":9007199254740993}`)},
 	} {
-		handler := new(Server).plainResults(func(context.Context, string, mcp.Request) (mcp.Result, error) { return original, nil })
-		plain, _ := handler(t.Context(), "tools/call", &mcp.CallToolRequest{Params: &mcp.CallToolParamsRaw{}})
-		got, _ := json.Marshal(plain.(*plainResult))
+		got, _ := json.Marshal(plain(&mcp.CallToolRequest{Params: &mcp.CallToolParamsRaw{}}, original).(*plainResult))
 		if want, _ := json.Marshal(original); string(got) != string(want) {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -19,7 +19,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
-	"github.com/gamebridge/gamebridge/internal/mcpline"
+	"github.com/gamebridge/gamebridge/internal/mcpserve"
 	"github.com/gamebridge/gamebridge/schema"
 )
 
@@ -111,7 +111,7 @@ func (r *Remote) maintain(ctx context.Context, err error) {
 func (r *Remote) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	opts, version := &mcp.ClientOptions{ProgressNotificationHandler: r.progress}, mcpline.Sessionless
+	opts, version := &mcp.ClientOptions{ProgressNotificationHandler: r.progress}, mcpserve.Sessionless
 	if r.Lasting {
 		version = "2025-11-25"
 		opts.ToolListChangedHandler = func(ctx context.Context, req *mcp.ToolListChangedRequest) {

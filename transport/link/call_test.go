@@ -207,7 +207,7 @@ func TestNotSentIsTrueWheneverACallIsCancelled(t *testing.T) {
 	})
 }
 
-func TestCallsInFlightAndInTheQueueAreBounded(t *testing.T) {
+func TestCallsInFlightAreBounded(t *testing.T) {
 	for name, tt := range map[string]struct {
 		format    link.Format
 		max, want int
@@ -222,12 +222,11 @@ func TestCallsInFlightAndInTheQueueAreBounded(t *testing.T) {
 			})
 			l := game.Link(&link.Options{MaxInFlight: tt.max})
 			var calls []func() outcome
-			for range tt.want + 1024 {
+			for range tt.want + 100 {
 				calls = append(calls, begin(t.Context(), l, "1"))
 			}
 			eventually(t, "a full queue", func() bool { return l.Status().InFlight == len(calls) })
 			game.Wait(tt.want)
-			echo(t.Context(), l, "1").fails(t, link.ErrNotSent, "already waiting")
 
 			l.Close()
 			sent := 0

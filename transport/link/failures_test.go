@@ -200,19 +200,6 @@ func TestTwoRunsDoNotStartFromTheSameID(t *testing.T) {
 	}
 }
 
-func TestWaitingCallsAreBoundedInBytes(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := closing(t, link.New(&pipedGame{dialTakes: time.Hour}, echoFormat, nil))
-		req := link.Request{Params: make(raw, 50<<20)}
-		for range 2 {
-			go func() { _, _ = l.Call(t.Context(), req) }() // fails on Close
-		}
-		synctest.Wait()
-		_, err := l.Call(t.Context(), req)
-		outcome{err: err}.fails(t, link.ErrNotSent, "100 MiB")
-	})
-}
-
 func TestACodeWrittenAsAFloatIsAnInteger(t *testing.T) {
 	msg, err := link.JSONRPC().Decode([]byte(`{"id":1,"error":{"code":-32000.0}}`))
 	equal(t, "code", fmt.Sprint(msg.Err.Code, err), "-32000<nil>")

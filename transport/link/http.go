@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
-	"github.com/gamebridge/gamebridge/internal/ticket"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -69,13 +68,13 @@ func newHTTPLink(h *transport.HTTP, envelope Envelope, opts *Options, find func(
 		if err != nil {
 			return nil, unsendable(err)
 		}
-		return l.exchangeHTTP(ctx, h, r, req.Method)
+		return l.exchangeHTTP(ctx, h, r, req)
 	})
 	return l
 }
 
-func (l *Link) exchangeHTTP(ctx context.Context, h *transport.HTTP, r route, method string) (json.RawMessage, error) {
-	key, plan, err := l.plan(Request{Method: method, Params: r.params}, nil)
+func (l *Link) exchangeHTTP(ctx context.Context, h *transport.HTTP, r route, req *Request) (json.RawMessage, error) {
+	key, plan, err := l.plan(Request{Method: req.Method, Params: r.params}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +87,7 @@ func (l *Link) exchangeHTTP(ctx context.Context, h *transport.HTTP, r route, met
 	}
 	path, _, _ := strings.Cut(r.target, "?")
 	l.trace(strings.TrimSpace("sent "+r.verb+" "+path), body)
-	watched, done := l.watchDial(ctx)
+	watched, done := l.watchDial(ctx, req.Sent)
 	defer done()
 
 	status, reply, err := h.Exchange(watched, r.verb, r.target, body)
@@ -109,7 +108,7 @@ func (l *Link) exchangeHTTP(ctx context.Context, h *transport.HTTP, r route, met
 
 // watchDial returns a context for one exchange that bounds its dial, and notes
 // when the game has been reached.
-func (l *Link) watchDial(ctx context.Context) (_ context.Context, done func()) {
+func (l *Link) watchDial(ctx context.Context, sent func()) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timeout := time.AfterFunc(l.opts.DialTimeout, func() { cancel(fmt.Errorf("no connection within %v", l.opts.DialTimeout)) })
 	var reached atomic.Bool
@@ -120,8 +119,10 @@ func (l *Link) watchDial(ctx context.Context) (_ context.Context, done func()) {
 			l.health.await(1)
 		}
 	}})
-	turn := ticket.From(ctx)
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { turn.Pass() }})
+	if sent != nil {
+		wrote := func(httptrace.WroteRequestInfo) { sent() }
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: wrote})
+	}
 	return ctx, func() {
 		timeout.Stop()
 		cancel(nil)

@@ -29,16 +29,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/gamebridge/gamebridge/internal/redact"
-	"github.com/gamebridge/gamebridge/internal/ticket"
 	"github.com/gamebridge/gamebridge/internal/unwrap"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
 const (
-	// maxQueued bounds the calls that wait for a connection or for their turn.
-	maxQueued = 1024
-	// maxQueuedBytes bounds the parameters of all calls but one.
-	maxQueuedBytes = 128 << 20
 	// defaultDeadline ends a call whose context has no deadline.
 	defaultDeadline = time.Minute
 	// retryPause is the time between dials while a call waits.
@@ -58,6 +53,9 @@ type Request struct {
 	// lost, a link made by [New] then sends it again after 2 s with no answer, and
 	// once more after another 4 s.
 	Repeatable bool
+	// Sent, if set, is called once the request has been written, so that a caller
+	// can keep its calls in order without waiting for their replies. It must not block.
+	Sent func()
 }
 
 // Progress says how far a long operation has come.
@@ -89,12 +87,7 @@ type Link struct {
 	ctx     context.Context // ends on Close
 	cancel  context.CancelCauseFunc
 	running sync.WaitGroup // calls and goroutines
-
-	passesTurns //nolint:unused // its method is found by a type assertion
 }
-
-// passesTurns tells a bridge that a link lets the next call go once it has written one.
-type passesTurns = ticket.Passes //nolint:unused // see the field
 
 // A wire is one way of getting calls to the game.
 type wire interface {
@@ -125,10 +118,10 @@ func (l *Link) Call(ctx context.Context, req Request) (json.RawMessage, error) {
 	if ctx.Err() != nil {
 		return nil, notSent(ctx.Err())
 	}
-	if err := l.enter(1, len(req.Params)); err != nil {
+	if err := l.enter(1); err != nil {
 		return nil, notSent(err)
 	}
-	defer l.leave(1, len(req.Params))
+	defer l.leave(1)
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	result, err := l.wire.call(ctx, req)
@@ -138,10 +131,10 @@ func (l *Link) Call(ctx context.Context, req Request) (json.RawMessage, error) {
 // Connect waits for the game as a call would, and sends only the handshake. A
 // link made by [New] keeps dialling afterwards, whatever the result.
 func (l *Link) Connect(ctx context.Context) error {
-	if err := l.enter(0, 0); err != nil {
+	if err := l.enter(0); err != nil {
 		return notSent(err)
 	}
-	defer l.leave(0, 0)
+	defer l.leave(0)
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	return l.hide(l.wire.connect(ctx))
@@ -191,30 +184,22 @@ func (l *Link) traits() transport.Traits {
 	return transport.Traits{}
 }
 
-// enter admits work that Close must wait for, and counts its calls and their bytes.
-func (l *Link) enter(calls, bytes int) error {
+// enter admits work that Close must wait for, and counts its calls.
+func (l *Link) enter(calls int) error {
 	l.health.mu.Lock()
 	defer l.health.mu.Unlock()
 	if l.ctx.Err() != nil {
 		return errClosed
 	}
-	if l.health.calls+calls > l.opts.MaxInFlight+maxQueued {
-		return fmt.Errorf("%d calls are already waiting for the game; let them finish", l.health.calls)
-	}
-	if bytes > 0 && l.health.bytes > 0 && l.health.bytes+bytes > maxQueuedBytes {
-		return fmt.Errorf("calls with %d MiB of parameters are already waiting for the game; let them finish", l.health.bytes>>20)
-	}
 	l.health.calls += calls
-	l.health.bytes += bytes
 	l.running.Add(1)
 	return nil
 }
 
-func (l *Link) leave(calls, bytes int) {
+func (l *Link) leave(calls int) {
 	l.health.mu.Lock()
 	defer l.health.mu.Unlock()
 	l.health.calls -= calls
-	l.health.bytes -= bytes
 	l.running.Done()
 }
 

@@ -26,7 +26,7 @@ type Options struct {
 
 	// MaxInFlight is how many calls the game is given at once, not counting those
 	// abandoned. Zero means 256. In lockstep on one connection it is always 1.
-	// Up to 1024 more may wait, with 128 MiB of parameters in all.
+	// Other calls wait, in the order in which they came.
 	MaxInFlight int
 	// Pace, if set, is the least time between messages to the game, markers
 	// included, once Burst of them have gone in quick succession.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gamebridge/gamebridge/framing"
 	"github.com/gamebridge/gamebridge/internal/tap"
-	"github.com/gamebridge/gamebridge/internal/ticket"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -77,7 +76,7 @@ func (l *Link) open(ctx context.Context, t transport.Transport) (*Session, error
 	})
 	if l.opts.Handshake != nil {
 		// Its time starts now, as a game that dials us may come at the last moment.
-		ctx, cancel := context.WithTimeout(ticket.With(ctx, nil), l.opts.DialTimeout) // it is not the call, whose turn goes on
+		ctx, cancel := context.WithTimeout(ctx, l.opts.DialTimeout)
 		defer cancel()
 		if err := l.guard(func() error { return l.opts.Handshake(ctx, s) }); err != nil {
 			s.end(err)
@@ -165,7 +164,6 @@ func (s *Session) write(ctx context.Context, frame []byte, w *waiter) error {
 
 	switch {
 	case err == nil:
-		ticket.From(ctx).Pass()
 		return nil
 	case errors.Is(err, transport.ErrUnsendable):
 		return unsendable(err)

@@ -71,10 +71,13 @@ func (s *Session) call(ctx context.Context, req Request, patience time.Duration)
 		}()
 	}
 
-	switch err := s.request(ctx, w); {
-	case err != nil:
+	if err := s.request(ctx, w); err != nil {
 		return nil, err
-	case w.plan.NoReply:
+	}
+	if req.Sent != nil {
+		req.Sent()
+	}
+	if w.plan.NoReply {
 		return l.join(&w.plan, nil)
 	}
 	result, err := s.wait(ctx, w, req.Progress)

@@ -99,7 +99,6 @@ type health struct {
 	lastReply    time.Time
 	mute         bool // a call timed out, and none was answered since
 	calls        int
-	bytes        int // of the parameters of those calls
 	awaited      int // calls sent and not yet over
 	awaitedSince time.Time
 	connects     signal

@@ -1,4 +1,4 @@
-package mcpline
+package mcpserve
 
 import (
 	"context"
@@ -19,27 +19,27 @@ const maxBehind = 256
 
 // Write implements [mcp.Connection]. Only a reply may wait for the client, since
 // its goroutine has nothing else to do.
-func (c *Conn) Write(ctx context.Context, msg jsonrpc.Message) error {
+func (s *stream) Write(ctx context.Context, msg jsonrpc.Message) error {
 	line, err := encode(msg)
 	if err != nil {
 		return err
 	}
 	if req, ok := msg.(*jsonrpc.Request); !ok {
-		if c.answer(msg.(*jsonrpc.Response), line) {
-			c.drain()
+		if s.answer(msg.(*jsonrpc.Response), line) {
+			s.drain()
 		}
-	} else if req.IsCall() || c.wants(ctx, req.Method) {
-		c.sendLater(nil, line)
+	} else if req.IsCall() || s.wants(ctx, req.Method) {
+		s.sendLater(nil, line)
 	}
 	return nil
 }
 
 // wants reports whether to write a notification. Its context is that of the call
 // which it is about, and has ended if the client cancelled that.
-func (c *Conn) wants(ctx context.Context, method string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.greeted && ctx.Err() == nil && c.desk.Full() == nil && (method != "notifications/progress" || len(c.lines) < maxBehind)
+func (s *stream) wants(ctx context.Context, method string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.greeted && ctx.Err() == nil && !s.calls.Full() && (method != "notifications/progress" || len(s.lines) < maxBehind)
 }
 
 // encode copies a result as it is. The SDK has just marshalled it, and would
@@ -55,35 +55,37 @@ func encode(msg jsonrpc.Message) ([][]byte, error) {
 
 // answer forgets a call and queues its reply, so that the id is free before the
 // client can see that. It reports whether the caller must drain.
-func (c *Conn) answer(reply *jsonrpc.Response, line [][]byte) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	p := c.pending[reply.ID]
+func (s *stream) answer(reply *jsonrpc.Response, line [][]byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.pending[reply.ID]
 	if p == nil {
-		return c.send(nil, line)
+		return s.send(nil, line)
 	}
-	defer c.signal()
-	defer p.ticket.Close()
-	delete(c.pending, reply.ID)
-	if c.bytes -= p.bytes; p.unwanted {
+	defer s.signal()
+	if p.place != nil {
+		defer p.place.Close()
+	}
+	delete(s.pending, reply.ID)
+	if s.bytes -= p.bytes; p.unwanted {
 		line = nil
 	} else if p.listens && reply.Error == nil { // a server that ends a subscription on stdio must also cancel it
 		id, _ := json.Marshal(reply.ID.Raw()) // a number or a string
-		defer c.send(nil, [][]byte{[]byte(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`), id, []byte(`}}`)})
+		defer s.send(nil, [][]byte{[]byte(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`), id, []byte(`}}`)})
 	}
-	return c.send(p.batch, line)
+	return s.send(p.batch, line)
 }
 
 // refuse answers a message that the SDK will not see.
-func (c *Conn) refuse(b *batch, id json.RawMessage, code int64, message string) {
-	if id == nil && c.version < noNullID {
+func (s *stream) refuse(b *batch, id json.RawMessage, code int64, message string) {
+	if id == nil && s.version < noNullID {
 		id = json.RawMessage("null")
 	}
-	c.sendLater(b, [][]byte{Refusal(id, code, message)})
+	s.sendLater(b, [][]byte{refusal(id, code, message)})
 }
 
-// Refusal returns a JSON-RPC error. The id is valid JSON, or empty for none.
-func Refusal(id json.RawMessage, code int64, message string) []byte {
+// refusal returns a JSON-RPC error. The id is valid JSON, or empty for none.
+func refusal(id json.RawMessage, code int64, message string) []byte {
 	line, _ := jsonx.Marshal(struct { // all of it marshals
 		Version string          `json:"jsonrpc"`
 		ID      json.RawMessage `json:"id,omitempty"`
@@ -98,38 +100,38 @@ type batch struct {
 	replies [][]byte // each after a comma
 }
 
-func (c *Conn) sendLater(b *batch, line [][]byte) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.send(b, line) {
-		go c.drain()
+func (s *stream) sendLater(b *batch, line [][]byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.send(b, line) {
+		go s.drain()
 	}
 }
 
 // send queues a line, which is nil for a message that gets no reply. It needs
-// c.mu, and reports whether the caller must drain.
-func (c *Conn) send(b *batch, line [][]byte) bool {
-	c.desk.Add(size(line))
+// s.mu, and reports whether the caller must drain.
+func (s *stream) send(b *batch, line [][]byte) bool {
+	s.calls.AddUnread(size(line))
 	if b != nil {
 		if b.left--; line != nil {
 			b.replies = append(append(b.replies, []byte(",")), line...)
-			c.desk.Add(len(","))
+			s.calls.AddUnread(len(","))
 		}
-		// Replies that fill the desk go early, or the rest would wait for room for ever.
-		if b.replies == nil || b.left > 0 && c.desk.Full() == nil {
+		// Replies that leave no room go early, or the rest would wait for room for ever.
+		if b.replies == nil || b.left > 0 && !s.calls.Full() {
 			return false
 		}
 		b.replies[0] = []byte("[")
 		line, b.replies = append(b.replies, []byte("]")), nil
-		c.desk.Add(len("]"))
+		s.calls.AddUnread(len("]"))
 	}
-	if line == nil || c.ctx.Err() != nil {
+	if line == nil || s.ctx.Err() != nil {
 		return false
 	}
-	if c.lines = append(c.lines, line); !c.moved.IsZero() {
+	if s.lines = append(s.lines, line); !s.moved.IsZero() {
 		return false
 	}
-	c.moved = time.Now()
+	s.moved = time.Now()
 	return true
 }
 
@@ -141,43 +143,43 @@ func size(line [][]byte) (n int) {
 }
 
 // drain writes lines until none is left. One goroutine runs it at a time.
-func (c *Conn) drain() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for len(c.lines) > 0 && c.ctx.Err() == nil {
-		line := c.lines[0]
-		c.mu.Unlock()
-		c.writeLine(line)
-		c.mu.Lock()
-		c.lines = slices.Delete(c.lines, 0, 1)
-		c.desk.Add(-size(line))
-		c.signal()
+func (s *stream) drain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.lines) > 0 && s.ctx.Err() == nil {
+		line := s.lines[0]
+		s.mu.Unlock()
+		s.writeLine(line)
+		s.mu.Lock()
+		s.lines = slices.Delete(s.lines, 0, 1)
+		s.calls.AddUnread(-size(line))
+		s.signal()
 	}
-	c.lines, c.moved = c.lines[:0], time.Time{}
+	s.lines, s.moved = s.lines[:0], time.Time{}
 }
 
-func (c *Conn) signal() {
-	c.OnChange()
+func (s *stream) signal() {
+	s.onChange()
 	select {
-	case c.changed <- struct{}{}:
+	case s.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (c *Conn) writeLine(line [][]byte) {
+func (s *stream) writeLine(line [][]byte) {
 	for _, part := range line {
-		_, _ = c.out.Write(part) // Flush reports the error
+		_, _ = s.out.Write(part) // Flush reports the error
 	}
-	_ = c.out.WriteByte('\n')
-	if err := c.out.Flush(); err != nil && stdio.Gone(c.sink, err) {
-		c.end(io.EOF)
+	_ = s.out.WriteByte('\n')
+	if err := s.out.Flush(); err != nil && stdio.Gone(s.sink, err) {
+		s.end(io.EOF)
 	} else if err != nil {
-		c.end(fmt.Errorf("replies were lost, because they cannot be written: %w", err))
+		s.end(fmt.Errorf("replies were lost, because they cannot be written: %w", err))
 	}
 }
 
 // A watchedSink writes in pieces, to tell a slow client from one that has stopped.
-type watchedSink struct{ *Conn }
+type watchedSink struct{ *stream }
 
 func (w watchedSink) Write(p []byte) (n int, err error) {
 	for piece := range slices.Chunk(p, 32<<10) {

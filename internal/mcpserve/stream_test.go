@@ -1,4 +1,4 @@
-package mcpline_test
+package mcpserve
 
 import (
 	"fmt"
@@ -11,8 +11,14 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/gamebridge/gamebridge/internal/mcpline"
+	"github.com/gamebridge/gamebridge/internal/queue"
 )
+
+func opened(in io.Reader, out io.Writer, q *queue.Queue) *stream {
+	s := newStream(in, out, q, func() {})
+	s.open()
+	return s
+}
 
 // pings returns calls numbered from 0, each a line of size bytes.
 func pings(count, size int) io.Reader {
@@ -30,7 +36,7 @@ func TestReadingPausesAt1024CallsOr64MiBUnanswered(t *testing.T) {
 	}
 	for size, want := range map[int]int64{100: 1024, 8 << 20: 8} {
 		synctest.Test(t, func(t *testing.T) {
-			conn := mcpline.New(pings(int(want)+2, size), io.Discard, func() bool { return true })
+			conn := opened(pings(int(want)+2, size), io.Discard, queue.New(1))
 			defer conn.Close()
 			var read atomic.Int64
 			go func() {
@@ -56,7 +62,13 @@ func TestTheEndOfInputWaitsForRunningCallsAndThenTenSeconds(t *testing.T) {
 	for _, busyFor := range []time.Duration{0, time.Minute} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			conn := mcpline.New(pings(1, 100), io.Discard, func() bool { return time.Since(began) < busyFor })
+			calls := queue.New(1)
+			running := calls.Reserve()
+			if err := running.Enter(t.Context(), queue.Call{}); err != nil {
+				t.Fatal(err)
+			}
+			time.AfterFunc(busyFor, func() { running.Leave(0) })
+			conn := opened(pings(1, 100), io.Discard, calls)
 			defer conn.Close()
 			for err := error(nil); err == nil; {
 				_, err = conn.Read(t.Context())

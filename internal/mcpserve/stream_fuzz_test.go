@@ -1,4 +1,4 @@
-package mcpline_test
+package mcpserve
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/gamebridge/gamebridge/internal/mcpline"
+	"github.com/gamebridge/gamebridge/internal/queue"
 )
 
 // Whatever comes first, the next line is answered and only JSON is written.
@@ -23,7 +23,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer
 		const ping = "\n" + `{"jsonrpc":"2.0","id":"the last line","method":"ping"}`
-		conn := mcpline.New(strings.NewReader(input+ping), &out, func() bool { return false })
+		conn := opened(strings.NewReader(input+ping), &out, queue.New(1))
 		if err := mcp.NewServer(&mcp.Implementation{Name: "fuzz"}, nil).Run(t.Context(), conn); err != nil {
 			t.Fatal(err)
 		}

@@ -1,0 +1,86 @@
+package mcpserve
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// middleware ends a request with whatever carries it, and turns a panic in a
+// handler or in other middleware into one failed request.
+func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+		defer func() {
+			if v := recover(); v != nil {
+				s.log.ErrorContext(ctx, "a handler panicked", "method", method, "panic", v, "stack", string(debug.Stack()))
+				err = fmt.Errorf("%s crashed, which is a bug in the bridge: %v", method, v)
+			}
+		}()
+		if x, overHTTP := s.exchangeOf(req); overHTTP {
+			if x == nil {
+				return nil, context.Canceled
+			}
+			var stop func()
+			ctx, stop = endingWith(ctx, x.ctx)
+			defer stop()
+		}
+		switch req := req.(type) {
+		case *mcp.CallToolRequest:
+			if !s.shared.Load() { // the program's middleware expects the SDK's own type
+				result, err := next(ctx, method, req)
+				return plain(req, result), err
+			}
+		case *mcp.SubscriptionsListenRequest:
+			return s.listen(ctx, next, req)
+		case *mcp.ServerRequest[*mcp.DiscoverParams]:
+			// The SDK would take the probe's version for the session's, and refuse a
+			// client that goes on to initialize.
+			if s.streamOf(req) != nil {
+				bare := *req
+				bare.Params = new(mcp.DiscoverParams)
+				return next(ctx, method, &bare)
+			}
+		}
+		return next(ctx, method, req)
+	}
+}
+
+// listen ends a subscription before its connection, so that its result is still written.
+func (s *Server) listen(ctx context.Context, next mcp.MethodHandler, req mcp.Request) (mcp.Result, error) {
+	ctx, stop := endingWith(ctx, s.life)
+	defer stop()
+	if st := s.streamOf(req); st != nil {
+		ctx, stop = endingWith(ctx, st.input)
+		defer stop()
+	}
+	return next(ctx, "subscriptions/listen", req)
+}
+
+// endingWith returns a context that also ends when other does.
+func endingWith(ctx, other context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(other, cancel)
+	return ctx, func() {
+		detach()
+		cancel()
+	}
+}
+
+func (s *Server) streamOf(req mcp.Request) *stream {
+	found, _ := s.streams.Load(req.GetSession())
+	st, _ := found.(*stream)
+	return st
+}
+
+// exchangeOf returns the HTTP request that carried req, or nil if that has ended.
+func (s *Server) exchangeOf(req mcp.Request) (x *exchange, overHTTP bool) {
+	extra := req.GetExtra()
+	if extra == nil || extra.Header.Get(exchangeHeader) == "" {
+		return nil, false
+	}
+	found, _ := s.exchanges.Load(extra.Header.Get(exchangeHeader))
+	x, _ = found.(*exchange)
+	return x, true
+}
