@@ -12,11 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gamebridge/gamebridge/internal/clip"
 	"github.com/gamebridge/gamebridge/internal/mcpserve"
 	"github.com/gamebridge/gamebridge/internal/queue"
 	"github.com/gamebridge/gamebridge/internal/recording"
 	"github.com/gamebridge/gamebridge/internal/redact"
+	"github.com/gamebridge/gamebridge/internal/result"
 )
 
 // Options configures a [Bridge]. Nil and the zero value are ready to use.
@@ -71,8 +71,8 @@ type Bridge struct {
 	front    *mcpserve.Server
 	own      *mount // on the SDK's server within front
 	recorder *recording.Recorder
-	held     clip.Store  // the whole of results that were cut,
-	keeps    atomic.Bool // if there is a tool to read them
+	held     result.Store // the whole of results that were cut,
+	keeps    atomic.Bool  // if there is a tool to read them
 
 	ctx     context.Context // ends on Close
 	cancel  context.CancelFunc

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gamebridge/gamebridge/internal/changes"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/internal/result"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -69,20 +69,20 @@ func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
 			return nil, fmt.Errorf(`batch was not run; give calls[%d] a "tool"`, i)
 		}
 	}
-	ctx, forgetLooks := changes.Provisional(ctx)
+	ctx, forgetLooks := result.Provisional(ctx)
 	all, size, failed := new(Result), 0, false
 	for i, call := range in.Calls {
 		s := &steps[i]
-		result, err := b.batchStep(ctx, Request{Name: s.Tool, Args: call.Arguments.json(), Progress: partOf(ctx, i, len(steps))}, size)
+		res, err := b.batchStep(ctx, Request{Name: s.Tool, Args: call.Arguments.json(), Progress: partOf(ctx, i, len(steps))}, size)
 		if err != nil {
-			result, failed = &advise(err).Result, true
-			s.Status, s.Error = "failed", result.Text
+			res, failed = &advise(err).Result, true
+			s.Status, s.Error = "failed", res.Text
 		} else {
-			s.Status, s.Result = "ok", asJSON(result.Text)
+			s.Status, s.Result = "ok", asJSON(res.Text)
 			Report(ctx, link.Progress{Done: float64(i + 1), Total: float64(len(steps)), Message: s.Tool})
 		}
-		all.Images, all.Notices = append(all.Images, result.Images...), append(all.Notices, result.Notices...)
-		if size += len(result.Text) + imageBytes(result.Images); err != nil && (!in.ContinueOnError || ctx.Err() != nil) {
+		all.Images, all.Notices = append(all.Images, res.Images...), append(all.Notices, res.Notices...)
+		if size += len(res.Text) + imageBytes(res.Images); err != nil && (!in.ContinueOnError || ctx.Err() != nil) {
 			break
 		}
 	}

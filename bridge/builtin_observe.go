@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gamebridge/gamebridge/internal/changes"
-	"github.com/gamebridge/gamebridge/internal/clip"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/internal/result"
 	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -23,7 +22,7 @@ const lookGrace = time.Second
 type observeArgs struct {
 	Tool      string    `json:"tool" jsonschema_description:"A read-only tool."`
 	Arguments arguments `json:"arguments,omitempty" jsonschema_description:"Its arguments."`
-	clip.Selection
+	result.Selection
 	Changes bool    `json:"changes,omitempty" jsonschema_description:"Give only what differs from your last look with these same arguments. The first look gives everything."`
 	Wait    float64 `json:"wait,omitempty" jsonschema:"minimum=0,maximum=3600" jsonschema_description:"Seconds to keep looking until where matches and, with changes, something differs."`
 }
@@ -34,7 +33,7 @@ type observeArgs struct {
 // name takes its place.
 func (b *Bridge) AddObserve() {
 	input, _ := schema.For[observeArgs]() // a test shows that it is valid
-	memory := new(changes.Memory)
+	memory := new(result.Memory)
 	AddRaw(b, Tool{
 		Name: "game_observe", Input: input, Aliases: map[string]string{"name": "tool"},
 		ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Fallback: true, Timeout: maxTimeout,
@@ -57,10 +56,10 @@ func (b *Bridge) AddObserve() {
 type observer struct {
 	observeArgs
 	bridge *Bridge
-	memory *changes.Memory
-	key    changes.Key
-	seen   *clip.Selected // by the latest look that succeeded
-	rest   Result         // what else that look gave
+	memory *result.Memory
+	key    result.Key
+	seen   *result.Selected // by the latest look that succeeded
+	rest   Result           // what else that look gave
 }
 
 // identify makes the key under which the same look is found again.
@@ -110,7 +109,7 @@ func (o *observer) observe(ctx context.Context) (*Result, error) {
 // mayPass reports whether a look that failed so may yet succeed: the game is
 // reloading, or lacks a member whose name is no slip for one that it has.
 func mayPass(err error) bool {
-	missing := new(clip.MissingError)
+	missing := new(result.MissingError)
 	return temporary(err) || errors.As(err, &missing) && !missing.Slip
 }
 
@@ -121,7 +120,7 @@ func (o *observer) look(ctx context.Context) error {
 	case !tool.ReadOnly || tool.Relays || tool.Waits:
 		return fmt.Errorf("%s was not run, as it is not a read-only tool that answers at once; %s", o.Tool, o.bridge.opts.howToCall(tool))
 	}
-	result, err := o.bridge.Call(ctx, Request{Name: o.Tool, Args: o.Arguments.json()})
+	res, err := o.bridge.Call(ctx, Request{Name: o.Tool, Args: o.Arguments.json()})
 	if err != nil {
 		return err
 	}
@@ -129,13 +128,13 @@ func (o *observer) look(ctx context.Context) error {
 	if o.seen != nil {
 		earlier.Text, earlier.Plain = o.seen.Text, o.seen.Plain
 	}
-	opts := clip.SelectOptions{FieldsSeen: !earlier.Plain && earlier.Text != "" && earlier.Text != "[]"}
+	opts := result.SelectOptions{FieldsSeen: !earlier.Plain && earlier.Text != "" && earlier.Text != "[]"}
 	if o.Changes {
-		opts.Identify = changes.ID
+		opts.Identify = result.ID
 	}
-	seen, err := o.Select(ctx, result.Text, opts)
+	seen, err := o.Select(ctx, res.Text, opts)
 	if err == nil {
-		o.seen, o.rest = &seen, Result{Images: result.Images, Notices: result.Notices}
+		o.seen, o.rest = &seen, Result{Images: res.Images, Notices: res.Notices}
 	}
 	return err
 }
@@ -148,24 +147,24 @@ func (o *observer) satisfied() bool {
 	}
 	differs := last.Text != o.seen.Text
 	if differs && !last.Plain && !o.seen.Plain { // some games write an object's keys in any order
-		differs = len(changes.Between(last.Text, o.seen.Text)) > 0
+		differs = len(result.Between(last.Text, o.seen.Text)) > 0
 	}
 	return differs && (matched || o.seen.List) // a list that has emptied is news
 }
 
 // An observation is the answer, or the line above one in plain text.
 type observation struct {
-	TimedOut bool             `json:"timed_out,omitempty"`
-	Trouble  string           `json:"last_look_failed,omitempty"`
-	Matched  *bool            `json:"matched,omitempty"`
-	LeftOut  int              `json:"left_out,omitempty"`
-	Look     int              `json:"look,omitempty"`
-	Note     string           `json:"note,omitempty"`
-	Changes  []changes.Change `json:"changes,omitzero"`
-	Value    json.RawMessage  `json:"value,omitempty"`
+	TimedOut bool            `json:"timed_out,omitempty"`
+	Trouble  string          `json:"last_look_failed,omitempty"`
+	Matched  *bool           `json:"matched,omitempty"`
+	LeftOut  int             `json:"left_out,omitempty"`
+	Look     int             `json:"look,omitempty"`
+	Note     string          `json:"note,omitempty"`
+	Changes  []result.Change `json:"changes,omitzero"`
+	Value    json.RawMessage `json:"value,omitempty"`
 }
 
-func observationOf(seen clip.Selected, asked clip.Selection) observation {
+func observationOf(seen result.Selected, asked result.Selection) observation {
 	out := observation{LeftOut: seen.LeftOut}
 	if len(asked.Where) > 0 {
 		out.Matched = &seen.Matched
@@ -185,11 +184,11 @@ func (o *observer) answer(ctx context.Context, timedOut bool, trouble error) *Re
 			out.Note = "the last look has been forgotten, so this is everything"
 		case last.Number == 0 || last.Plain != seen.Plain:
 		case !seen.Plain:
-			out.Changes = append([]changes.Change{}, changes.Between(last.Text, seen.Text)...)
+			out.Changes = append([]result.Change{}, result.Between(last.Text, seen.Text)...)
 		case last.Text == seen.Text:
 			out.Note, seen.Text = "nothing has changed", ""
 		default:
-			if lines := changes.Lines(last.Text, seen.Text); len(lines) < len(seen.Text) {
+			if lines := result.Lines(last.Text, seen.Text); len(lines) < len(seen.Text) {
 				out.Note, seen.Text = "only the lines that changed", lines
 			}
 		}
@@ -203,7 +202,7 @@ func (o *observer) answer(ctx context.Context, timedOut bool, trouble error) *Re
 }
 
 // with returns the text of an observation of seen.
-func (out observation) with(seen clip.Selected) string {
+func (out observation) with(seen result.Selected) string {
 	if !seen.Plain && out.Changes == nil {
 		out.Value = json.RawMessage(seen.Text)
 	}

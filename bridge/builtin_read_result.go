@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/internal/clients"
-	"github.com/gamebridge/gamebridge/internal/clip"
+	"github.com/gamebridge/gamebridge/internal/result"
 	"github.com/gamebridge/gamebridge/schema"
 )
 
@@ -20,7 +20,7 @@ type readArgs struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"The byte at which to start reading or searching."`
 	Size   int    `json:"size,omitempty" jsonschema:"minimum=0" jsonschema_description:"The most bytes to return. The default suits every client."`
 	Search string `json:"search,omitempty" jsonschema:"maxLength=256" jsonschema_description:"Text to find, in any letter case. Each match is shown with its offset and surroundings."`
-	clip.Selection
+	result.Selection
 }
 
 // AddReadResult adds the tool read_result. A result that is cut then comes with
@@ -51,13 +51,13 @@ func (b *Bridge) readResult(ctx context.Context, in readArgs) (string, error) {
 		return "", errors.New("no result has this handle; it is mistyped, or has expired or made way for newer ones")
 	}
 	if in.Narrows() {
-		seen, err := in.Select(ctx, text, clip.SelectOptions{})
+		seen, err := in.Select(ctx, text, result.SelectOptions{})
 		if err != nil {
 			return "", err
 		}
 		text = observationOf(seen, in.Selection).with(seen)
 	} else if in.Pointer != "" {
-		v, err := clip.Follow(ctx, text, in.Pointer)
+		v, err := result.Follow(ctx, text, in.Pointer)
 		if err != nil {
 			return "", err
 		}
@@ -70,9 +70,9 @@ func (b *Bridge) readResult(ctx context.Context, in readArgs) (string, error) {
 	}
 	size := min(cmp.Or(in.Size, b.opts.pageSize()), b.opts.MaxResultBytes)
 	if in.Search != "" {
-		return clip.Search(ctx, text, in.Search, in.Offset, size)
+		return result.Search(ctx, text, in.Search, in.Offset, size)
 	}
-	return clip.Page(text, in.Offset, size, func(offset int) string {
+	return result.Page(text, in.Offset, size, func(offset int) string {
 		return fmt.Sprintf(`Call again with "offset":%d.`, offset)
 	}), nil
 }

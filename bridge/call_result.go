@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
-	"github.com/gamebridge/gamebridge/internal/picture"
+	"github.com/gamebridge/gamebridge/internal/result"
 )
 
 // A Result is what a successful call gives the model.
@@ -104,7 +104,7 @@ func withImages(r *Result, imagePath string) *Result {
 		out = Result{Text: r.Text, Images: slices.Clone(r.Images), Notices: slices.Clip(r.Notices)}
 	}
 	var found [][]byte
-	out.Text, found = picture.Extract(out.Text, imagePath)
+	out.Text, found = result.Extract(out.Text, imagePath)
 	for _, data := range found {
 		out.Images = append(out.Images, Image{Data: data})
 	}

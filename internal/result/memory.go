@@ -1,4 +1,4 @@
-package changes
+package result
 
 import (
 	"container/list"
@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxBytes = 64 << 20
+	maxLookBytes = 64 << 20
 	// maxLooks also counts those whose text has been forgotten.
 	maxLooks = 16384
 )
@@ -64,12 +64,12 @@ func (m *Memory) Swap(ctx context.Context, key Key, text string, plain bool) (la
 	if e := m.looks[key]; e != nil {
 		last = m.order.Remove(e).(*remembered).Look
 	}
-	look := Look{Number: last.Number + 1, Plain: plain, Forgotten: len(text) > maxBytes}
+	look := Look{Number: last.Number + 1, Plain: plain, Forgotten: len(text) > maxLookBytes}
 	if !look.Forgotten {
 		look.Text = strings.Clone(text) // it may be a small part of a large result
 	}
 	m.looks[key], m.bytes = m.order.PushFront(&remembered{look, key}), m.bytes+len(look.Text)-len(last.Text)
-	for e := m.order.Back(); m.bytes > maxBytes || m.order.Len() > maxLooks; {
+	for e := m.order.Back(); m.bytes > maxLookBytes || m.order.Len() > maxLooks; {
 		r, newer := e.Value.(*remembered), e.Prev()
 		m.bytes, r.Text, r.Forgotten = m.bytes-len(r.Text), "", true
 		if m.order.Len() > maxLooks {

@@ -1,4 +1,4 @@
-package clip
+package result
 
 import (
 	"context"
@@ -31,44 +31,44 @@ func Search(ctx context.Context, text, needle string, offset, limit int) (string
 	return out.String() + fmt.Sprintf("[%d matches from offset %d to the end, at %d.]", n, offset, len(text)), ctx.Err()
 }
 
-// matches yields where each match starts and ends. It is Knuth, Morris and
-// Pratt's search, which looks at each character once whatever the needle.
+// matches yields where each match starts and ends. It searches a folded copy of
+// text, and walks the original in step to find the places there.
 func matches(ctx context.Context, text, needle string, escaped bool) iter.Seq2[int, int] {
-	var want []rune
-	for len(needle) > 0 {
-		r, size := next(needle, escaped)
-		want, needle = append(want, r), needle[size:]
-	}
-	// border[n] is how much of the needle still matches when n has failed.
-	border := make([]int, len(want)+1)
-	advance := func(n int, r rune) int {
-		for n > 0 && want[n] != r {
-			n = border[n]
+	folded, want := fold(ctx, text, escaped), fold(ctx, needle, escaped)
+	at := 0
+	skip := func(foldedBytes int) int {
+		folded = folded[foldedBytes:]
+		for foldedBytes > 0 {
+			r, size := nextFolded(text[at:], escaped)
+			at += size
+			foldedBytes -= len(string(r))
 		}
-		if want[n] == r {
-			n++
-		}
-		return n
-	}
-	for i := 1; i < len(want); i++ {
-		border[i+1] = advance(border[i], want[i])
+		return at
 	}
 	return func(yield func(int, int) bool) {
-		starts := make([]int, len(want)) // of the latest characters, as a ring
-		for at, count, n := 0, 0, 0; at < len(text) && (count%4096 != 0 || ctx.Err() == nil); count++ {
-			r, size := next(text[at:], escaped)
-			starts[count%len(want)], at = at, at+size
-			if n = advance(n, r); n == len(want) {
-				if n = 0; !yield(starts[(count+1)%len(want)], at) {
-					return
-				}
+		for ctx.Err() == nil {
+			i := strings.Index(folded, want)
+			if i < 0 || !yield(skip(i), skip(len(want))) {
+				return
 			}
 		}
 	}
 }
 
-// next returns the first character of text in lower case, and its size there.
-func next(text string, escaped bool) (r rune, size int) {
+// fold returns text in lower case and without escapes, or its start if ctx ends.
+func fold(ctx context.Context, text string, escaped bool) string {
+	var folded strings.Builder
+	folded.Grow(len(text))
+	for count := 0; text != "" && (count%4096 != 0 || ctx.Err() == nil); count++ {
+		r, size := nextFolded(text, escaped)
+		folded.WriteRune(r)
+		text = text[size:]
+	}
+	return folded.String()
+}
+
+// nextFolded returns the first character of text in lower case, and its size there.
+func nextFolded(text string, escaped bool) (r rune, size int) {
 	if r, size = utf8.DecodeRuneInString(text); r == '\\' && escaped && len(text) > 1 {
 		if i := strings.IndexByte(`"\/bfnrt`, text[1]); i >= 0 {
 			r, size = rune("\"\\/\b\f\n\r\t"[i]), 2

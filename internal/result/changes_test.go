@@ -1,4 +1,4 @@
-package changes_test
+package result_test
 
 import (
 	"encoding/json"
@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gamebridge/gamebridge/internal/changes"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/internal/result"
 )
 
 func ExampleBetween() {
-	doc, _ := json.Marshal(changes.Between(
+	doc, _ := json.Marshal(result.Between(
 		`{"turn":1,"units":[{"id":4,"hp":10},{"id":7,"hp":10}]}`,
 		`{"turn":2,"units":[{"id":9,"hp":3},{"id":4,"hp":10},{"id":7,"hp":8}]}`))
 	fmt.Println(string(doc))
@@ -37,8 +37,8 @@ func encode(v any) string {
 }
 
 // apply does as a reader of the changes is told to.
-func apply(v any, list []changes.Change) any {
-	below, placed := map[string][]changes.Change{}, map[int]any{}
+func apply(v any, list []result.Change) any {
+	below, placed := map[string][]result.Change{}, map[int]any{}
 	for _, c := range list {
 		token, rest, deeper := strings.Cut(strings.TrimPrefix(c.At, "/"), "/")
 		switch {
@@ -54,8 +54,8 @@ func apply(v any, list []changes.Change) any {
 			below[token] = append(below[token], c)
 		}
 	}
-	removed := func(c changes.Change) bool { return c.At == "" && c.Removed }
-	moved := func(c changes.Change) bool { return c.At == "" && c.Index != nil && c.Add == nil }
+	removed := func(c result.Change) bool { return c.At == "" && c.Removed }
+	moved := func(c result.Change) bool { return c.At == "" && c.Index != nil && c.Add == nil }
 	switch v := v.(type) {
 	case map[string]any:
 		for key, own := range below {
@@ -139,7 +139,7 @@ func TestTheLastLookAndTheChangesGiveTheNewLook(t *testing.T) {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
 		old := encode(value(r, 3))
 		now := encode(mutate(r, decode([]byte(old))))
-		list := changes.Between(old, now)
+		list := result.Between(old, now)
 		if got := encode(apply(decode([]byte(old)), list)); got != now {
 			t.Fatalf("seed %d:\nold %s\nnew %s\ngot %s\nby %s", seed, old, now, got, encode(list))
 		}
@@ -163,11 +163,11 @@ func TestTheLastTextAndTheChangedLinesGiveTheNewText(t *testing.T) {
 			return list
 		}
 		old, now := lines(), strings.Join(lines(), "\n")
-		var list []changes.Change
-		for _, m := range change.FindAllStringSubmatch(changes.Lines(strings.Join(old, "\n"), now), -1) {
+		var list []result.Change
+		for _, m := range change.FindAllStringSubmatch(result.Lines(strings.Join(old, "\n"), now), -1) {
 			n, _ := strconv.Atoi(m[2])
 			n--
-			list = append(list, map[string]changes.Change{
+			list = append(list, map[string]result.Change{
 				"old": {At: fmt.Sprint("/", n), Removed: true}, "new": {Add: jsonx.Quote(m[3]), Index: &n}, "": {At: fmt.Sprint("/", n), Now: jsonx.Quote(m[3])},
 			}[m[1]])
 		}
@@ -186,19 +186,19 @@ func TestOneInsertionOrMoveIsOneChange(t *testing.T) {
 	for now, old := range map[string]string{
 		list([]string{`{"name":"new"}`}, units): list(units), list(units[1:], units[:1]): list(units), list(log[:9], log[10:]): list(log),
 	} {
-		if got := changes.Between(old, now); len(got) != 1 || got[0].Now != nil {
+		if got := result.Between(old, now); len(got) != 1 || got[0].Now != nil {
 			t.Errorf("got %.200s", encode(got))
 		}
 	}
 }
 
 func TestMemoryIsBoundedInBytesAndKnowsWhatItForgot(t *testing.T) {
-	var memory changes.Memory
+	var memory result.Memory
 	text := strings.Repeat("x", 30<<20)
 	for i := range 3 {
-		memory.Swap(t.Context(), changes.Key{byte(i)}, text, false)
+		memory.Swap(t.Context(), result.Key{byte(i)}, text, false)
 	}
-	if first, second := memory.Last(changes.Key{0}), memory.Last(changes.Key{1}); !first.Forgotten || first.Text != "" || second.Text != text {
+	if first, second := memory.Last(result.Key{0}), memory.Last(result.Key{1}); !first.Forgotten || first.Text != "" || second.Text != text {
 		t.Errorf("the first has %d bytes, and the second %d", len(first.Text), len(second.Text))
 	}
 }
@@ -210,7 +210,7 @@ func TestALongKeyIsNotCopiedForEachChangeBelowIt(t *testing.T) {
 	old, now := state("1"), state("2")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	changes.Between(old, now)
+	result.Between(old, now)
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; used > 10<<20 {
 		t.Errorf("comparing 100 KB allocated %d MiB", used>>20)

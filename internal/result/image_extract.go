@@ -1,4 +1,4 @@
-package picture
+package result
 
 import (
 	"encoding/base64"
@@ -28,12 +28,12 @@ func Extract(text, path string) (rest string, images [][]byte) {
 		}
 		return extractAll(text)
 	case ".":
-		if data, ok := decode(text); ok {
+		if data, ok := decodeBase64(text); ok {
 			return "", [][]byte{data}
 		}
 	default:
 		member := jsonx.Get(gjson.Parse(text), path)
-		if data, ok := decode(member.Str); ok {
+		if data, ok := decodeBase64(member.Str); ok {
 			return text[:member.Index] + attached + text[member.Index+len(member.Raw):], [][]byte{data}
 		}
 	}
@@ -68,17 +68,17 @@ func extractAll(text string) (_ string, images [][]byte) {
 // JSON may have escaped a slash.
 var signature = regexp.MustCompile(`^(data:image|iVBORw0KGg|\\?/9j|R0lGOD|UklGR|Qk[0-3])`)
 
-// recognise is decode for text that may well be something else.
+// recognise is decodeBase64 for text that may well be something else.
 func recognise(text string) ([]byte, bool) {
 	if !signature.MatchString(text[:min(len(text), 16)]) {
 		return nil, false
 	}
-	data, ok := decode(text)
+	data, ok := decodeBase64(text)
 	return data, ok && readable(data)
 }
 
-// decode reads base64, bare or in a data URL. What is no image stays text.
-func decode(text string) ([]byte, bool) {
+// decodeBase64 reads base64, bare or in a data URL. What is no image stays text.
+func decodeBase64(text string) ([]byte, bool) {
 	if strings.HasPrefix(text, "data:") {
 		_, text, _ = strings.Cut(text, ",")
 	}

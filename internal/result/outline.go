@@ -1,4 +1,4 @@
-package clip
+package result
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ func outline(text, at string, size int) string {
 		pointer string
 		value   gjson.Result
 	}
-	const maxDepth = 4 // each level is another pass over the text
+	const maxLevels = 4 // each level is another pass over the text
 	var out strings.Builder
 	out.WriteString(" Outline:")
 	for queue := []node{{value: gjson.Parse(text)}}; len(queue) > 0; queue = queue[1:] {
@@ -29,7 +29,7 @@ func outline(text, at string, size int) string {
 			for key, value := range n.value.All() {
 				// The first item of an array stands for them all.
 				wanted := n.value.IsObject() || count == 0
-				if count++; wanted && len(queue) < size && strings.Count(n.pointer, "/") < maxDepth {
+				if count++; wanted && len(queue) < size && strings.Count(n.pointer, "/") < maxLevels {
 					queue = append(queue, node{n.pointer + "/" + jsonx.PointerToken(key.String()), value})
 				}
 			}

@@ -1,4 +1,4 @@
-package clip_test
+package result_test
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gamebridge/gamebridge/internal/clip"
+	"github.com/gamebridge/gamebridge/internal/result"
 )
 
 func TestSearchFindsWhatARegularExpressionDoes(t *testing.T) {
@@ -21,7 +21,7 @@ func TestSearchFindsWhatARegularExpressionDoes(t *testing.T) {
 		for _, at := range regexp.MustCompile("(?i)"+needle).FindAllStringIndex(text, -1) {
 			want = append(want, fmt.Sprint(at[0]))
 		}
-		found, _ := clip.Search(t.Context(), text, needle, 0, 1<<20)
+		found, _ := result.Search(t.Context(), text, needle, 0, 1<<20)
 		for _, match := range offsets.FindAllStringSubmatch(found, -1) {
 			got = append(got, match[1])
 		}
@@ -34,13 +34,13 @@ func TestSearchFindsWhatARegularExpressionDoes(t *testing.T) {
 func TestSearchStopsWithItsCall(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if found, err := clip.Search(ctx, strings.Repeat("0,", 1<<20)+"1", "1", 0, 1000); !errors.Is(err, context.Canceled) || strings.Contains(found, "1 matches") {
+	if found, err := result.Search(ctx, strings.Repeat("0,", 1<<20)+"1", "1", 0, 1000); !errors.Is(err, context.Canceled) || strings.Contains(found, "1 matches") {
 		t.Errorf("got %q, %v", found, err)
 	}
 }
 
 func ExamplePage() {
-	fmt.Println(clip.Page(strings.Repeat("north ", 100), 0, 70, func(offset int) string { return fmt.Sprint("Go on at ", offset, ".") }))
+	fmt.Println(result.Page(strings.Repeat("north ", 100), 0, 70, func(offset int) string { return fmt.Sprint("Go on at ", offset, ".") }))
 	// Output:
 	// [Cut: this is bytes 0 to 17 of 600. Go on at 17.]
 	//

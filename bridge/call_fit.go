@@ -7,8 +7,7 @@ import (
 	"math"
 
 	"github.com/gamebridge/gamebridge/internal/clients"
-	"github.com/gamebridge/gamebridge/internal/clip"
-	"github.com/gamebridge/gamebridge/internal/picture"
+	"github.com/gamebridge/gamebridge/internal/result"
 )
 
 const defaultMaxResultBytes = 64 << 10
@@ -24,36 +23,36 @@ func (c *call) fit(ctx context.Context, res *Result, err error) (*Result, error)
 }
 
 // present makes the outcome of a call fit its client.
-func (c *call) present(ctx context.Context, result *Result, err error) (*Result, error) {
+func (c *call) present(ctx context.Context, res *Result, err error) (*Result, error) {
 	b, client := c.bridge, clients.Named(c.ClientName)
 	limit := b.opts.MaxResultBytes
 	if limit < 0 || c.entry != nil && c.entry.Uncapped {
-		return result, err
+		return res, err
 	}
 	if err != nil {
-		result = shown(err)
+		res = shown(err)
 	}
 	// Whoever sets a higher limit knows their client better than we do.
-	if len(result.Text) > limit || limit <= defaultMaxResultBytes && !client.Takes(result.Text) {
-		result.Text = b.cut(result.Text)
-	} else if err != nil && len(result.Images) == 0 {
+	if len(res.Text) > limit || limit <= defaultMaxResultBytes && !client.Takes(res.Text) {
+		res.Text = b.cut(res.Text)
+	} else if err != nil && len(res.Images) == 0 {
 		return nil, err
 	}
-	fitImages(ctx, result, client)
+	fitImages(ctx, res, client)
 	if err != nil {
-		return nil, &ResultError{Result: *result, cause: err}
+		return nil, &ResultError{Result: *res, cause: err}
 	}
-	return result, nil
+	return res, nil
 }
 
 // shown returns what the model is given of an error.
 func shown(err error) *Result {
-	var result Result
+	var res Result
 	if e := new(ResultError); errors.As(err, &e) {
-		result = e.Result
+		res = e.Result
 	}
-	result.Text = err.Error()
-	return &result
+	res.Text = err.Error()
+	return &res
 }
 
 // pageSize is the most text that reaches the model whole in every client.
@@ -73,7 +72,7 @@ func (b *Bridge) cut(text string) string {
 			return fmt.Sprintf(`Read on with %s {"handle":%q,"offset":%d}, or give it a search, or a pointer with where, fields or limit.`, readResultName, handle, offset)
 		}
 	}
-	return clip.Page(text, 0, b.opts.pageSize(), next)
+	return result.Page(text, 0, b.opts.pageSize(), next)
 }
 
 // fitImages converts and scales the images of r, or leaves them out, and says so.
@@ -81,24 +80,19 @@ func fitImages(ctx context.Context, r *Result, client clients.Client) {
 	if len(r.Images) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, picture.MaxTime)
-	defer cancel()
-	room := client.ImageRoom(len(r.Images), imageBytes(r.Images))
-	var kept []Image
-	for i, image := range r.Images {
-		fitted, err := picture.Fit(ctx, image.Data, room, client.MaxSide)
-		// A known client may end its conversation over a broken image. Others judge for themselves.
-		if err != nil && (client.Name != "" || !errors.Is(err, picture.ErrUnread)) {
-			r.Text += fmt.Sprintf("\n\n[Image %d, of %d bytes, was left out: %v.]", i+1, len(image.Data), err)
-			continue
-		}
-		if kept = append(kept, Image{fitted.Data, fitted.MIMEType}); fitted.Size != fitted.Original {
-			was, is := fitted.Original, fitted.Size
-			r.Notices = append(r.Notices, fmt.Sprintf("Image %d was scaled from %dx%d to %dx%d pixels. Multiply its coordinates by %.4g to get the game's.",
-				len(kept), was.X, was.Y, is.X, is.Y, float64(was.X)/float64(is.X)))
-		}
+	var files [][]byte
+	for _, image := range r.Images {
+		files = append(files, image.Data)
 	}
-	r.Images = kept
+	kept, notices, leftOut := result.FitImages(ctx, client, files)
+	r.Images = nil
+	for _, image := range kept {
+		r.Images = append(r.Images, Image{image.Data, image.MIMEType})
+	}
+	r.Notices = append(r.Notices, notices...)
+	for _, text := range leftOut {
+		r.Text += "\n\n" + text
+	}
 }
 
 func imageBytes(images []Image) (size int) {

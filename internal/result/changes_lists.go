@@ -1,4 +1,4 @@
-package changes
+package result
 
 import (
 	"fmt"
@@ -67,7 +67,7 @@ func betweenLists(old, now []gjson.Result, at string, depth int) []Change {
 			inPlace = append(inPlace, between(old[i], now[i], at+"/"+strconv.Itoa(i), depth)...)
 		}
 	}
-	if size(shifted) < size(inPlace) {
+	if changeBytes(shifted) < changeBytes(inPlace) {
 		return shifted
 	}
 	return inPlace
@@ -173,7 +173,7 @@ func Lines(old, now string) string {
 		return items
 	}
 	var out strings.Builder
-	for _, c := range betweenLists(lines(old), lines(now), "", maxDepth) {
+	for _, c := range betweenLists(lines(old), lines(now), "", maxChangeDepth) {
 		was, _ := strconv.Atoi(strings.TrimPrefix(c.At, "/"))
 		switch {
 		case c.Removed:

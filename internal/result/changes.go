@@ -1,6 +1,4 @@
-// Package changes says how one look at a game differs from the last, and
-// remembers the last.
-package changes
+package result
 
 import (
 	"encoding/json"
@@ -25,8 +23,8 @@ type Change struct {
 }
 
 const (
-	// maxDepth bounds the passes over a result. Deeper values are given whole.
-	maxDepth = 16
+	// maxChangeDepth bounds the passes over a result. Deeper values are given whole.
+	maxChangeDepth = 16
 	// maxAt bounds the pointer that each change below a value would repeat.
 	maxAt = 1024
 	// maxWas is the longest old value that is worth repeating.
@@ -43,14 +41,14 @@ func between(old, now gjson.Result, at string, depth int) []Change {
 	whole := []Change{{At: at, Was: brief(old), Now: []byte(now.Raw)}}
 	parts := whole
 	switch {
-	case depth == maxDepth || len(at) > maxAt:
+	case depth == maxChangeDepth || len(at) > maxAt:
 	case old.IsObject() && now.IsObject():
 		parts = betweenObjects(old, now, at, depth+1)
 	case old.IsArray() && now.IsArray():
 		parts = betweenLists(old.Array(), now.Array(), at, depth+1)
 	}
 	// Naming what differs is worth a little length.
-	if size(parts) > size(whole)+256 {
+	if changeBytes(parts) > changeBytes(whole)+256 {
 		return whole
 	}
 	return parts
@@ -79,7 +77,7 @@ func brief(v gjson.Result) json.RawMessage {
 	return []byte(v.Raw)
 }
 
-func size(changes []Change) (n int) {
+func changeBytes(changes []Change) (n int) {
 	for _, c := range changes {
 		n += 24 + len(c.At) + len(c.Was) + len(c.Now) + len(c.Add)
 	}

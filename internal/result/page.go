@@ -1,6 +1,6 @@
-// Package clip cuts a result that is too large for a model, keeps the whole, and
-// reads parts of it.
-package clip
+// Package result shapes what a model reads: it selects from a result, compares two,
+// cuts one into pages and holds the rest, and finds and scales images.
+package result
 
 import (
 	"cmp"
