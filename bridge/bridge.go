@@ -71,8 +71,7 @@ type Bridge struct {
 	front    *mcpserve.Server
 	own      *mount // on the SDK's server within front
 	recorder *recording.Recorder
-	held     result.Store // the whole of results that were cut,
-	keeps    atomic.Bool  // if there is a tool to read them
+	held     result.Store // the whole of results that were cut
 
 	ctx     context.Context // ends on Close
 	cancel  context.CancelFunc
@@ -91,7 +90,7 @@ type Bridge struct {
 
 	mu         sync.Mutex
 	tools      map[string]*entry
-	fallbacks  map[string]*entry   // which return when a set gives up their names
+	builtIns   map[string]*entry   // which return when a tool set gives up their names
 	claims     map[string]*catalog // the game that each announced name has reached
 	clients    clientTable
 	middleware []Middleware
@@ -102,7 +101,7 @@ type Bridge struct {
 // does wiring it up.
 func New(name string, opts *Options) *Bridge {
 	b := &Bridge{name: name, opts: *cmp.Or(opts, new(Options))}
-	b.tools, b.fallbacks, b.claims = map[string]*entry{}, map[string]*entry{}, map[string]*catalog{}
+	b.tools, b.builtIns, b.claims = map[string]*entry{}, map[string]*entry{}, map[string]*catalog{}
 	o := &b.opts
 	o.Version = cmp.Or(o.Version, "dev")
 	o.Logger = redact.Logger(o.Logger)
@@ -155,7 +154,7 @@ func (b *Bridge) atStart(work func()) {
 // begin starts the work that needs no call to prompt it.
 func (b *Bridge) begin() error {
 	if b.opts.Compact && len(b.catalogs) == 0 { // only now, since games come before tools
-		b.addGameToolPair(true)
+		b.addGameToolPair()
 	}
 	b.begun.Store(true)
 	b.started = time.Now()

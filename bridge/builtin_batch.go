@@ -56,7 +56,7 @@ type batchReport struct {
 // calls may run between them.
 func (b *Bridge) AddBatch() {
 	Add(b, Tool{
-		Name: batchName, ReadOnly: b.opts.ReadOnly, Destructive: !b.opts.ReadOnly, Relays: true, Pinned: true,
+		Name: batchName, ReadOnly: b.opts.ReadOnly, Destructive: !b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
 		Description: "Run several tool calls in order, in one round trip. Each is reported as ok, failed or skipped. " +
 			"It stops at the first failure unless continue_on_error is set, and undoes nothing.",
 	}, b.batch)
@@ -110,7 +110,7 @@ func (b *Bridge) batchStep(ctx context.Context, req Request, size int) (*Result,
 	switch {
 	case err != nil:
 		return nil, err
-	case tool.Name == batchName:
+	case tool.Name == batchName && b.hasBuiltIn(batchName):
 		return nil, errors.New("a batch cannot hold a batch; list its calls in this one")
 	case size > maxBatchBytes:
 		return nil, notSent(fmt.Errorf("the results so far exceed %d MiB; use smaller batches", maxBatchBytes>>20))

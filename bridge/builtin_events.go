@@ -44,7 +44,7 @@ type eventsPage struct {
 func (b *Bridge) AddEvents(game *Game) {
 	game.connectEarly()
 	Add(b, Tool{
-		Name: eventsName, ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Timeout: maxTimeout,
+		Name: eventsName, ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Meta: builtIn, Timeout: maxTimeout,
 		Aliases: map[string]string{"cursor": "after"},
 		Description: "Read what the game has reported unasked, oldest first, or wait for it. Pass the returned cursor as after " +
 			"to read on. missed counts events that were dropped before you read them, and more says that others are waiting.",

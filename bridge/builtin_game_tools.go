@@ -40,18 +40,18 @@ type gameToolItem struct {
 const listGameToolsName, callGameToolName = "list_game_tools", "call_game_tool"
 
 // addGameToolPair adds the tools that reach those which a client does not list.
-func (b *Bridge) addGameToolPair(fallback bool) {
+func (b *Bridge) addGameToolPair() {
 	about := "List the tools that the game itself offers now, with their schemas. Use it if the game was started after this server, or a tool seems to be missing."
 	if b.opts.Compact {
 		about = "Find the game's tools, which are not listed to save room. With no search it gives all their names, and with one the best matches and their schemas."
 	}
 	Add(b, Tool{
 		Name: listGameToolsName, Description: about, Aliases: map[string]string{"query": "search"},
-		ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Fallback: fallback,
+		ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Meta: builtIn,
 	}, b.listGameTools)
 	Add(b, Tool{
 		Name: callGameToolName, Description: "Call a tool from list_game_tools by name.", Aliases: map[string]string{"tool": "name"},
-		ReadOnly: b.opts.ReadOnly, Destructive: !b.opts.ReadOnly, Relays: true, Pinned: true, Fallback: fallback,
+		ReadOnly: b.opts.ReadOnly, Destructive: !b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
 		Timeout: maxTimeout, // the tool that it calls has the real one
 	}, b.callGameTool)
 }

@@ -29,14 +29,13 @@ type observeArgs struct {
 
 // AddObserve adds the tool game_observe, which runs a read-only tool and gives the
 // model less to read: a selection of the result, or what has changed in it, when
-// a condition holds. It remembers 64 MiB of last looks. Any other tool of that
-// name takes its place.
+// a condition holds. It remembers 64 MiB of last looks.
 func (b *Bridge) AddObserve() {
 	input, _ := schema.For[observeArgs]() // a test shows that it is valid
 	memory := new(result.Memory)
 	AddRaw(b, Tool{
 		Name: "game_observe", Input: input, Aliases: map[string]string{"name": "tool"},
-		ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Fallback: true, Timeout: maxTimeout,
+		ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Meta: builtIn, Timeout: maxTimeout,
 		Description: "Run a read-only tool and read less: select a part of its result, get only its changes, or wait for a condition. " +
 			"Prefer it to reading a large state again, or to polling. After an action in a batch, it makes act, wait and see one call.",
 	}, func(ctx context.Context, req *Request) (*Result, error) {

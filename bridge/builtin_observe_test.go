@@ -191,16 +191,16 @@ func TestReadResultTakesTheSameSelection(t *testing.T) {
 		`{"matched":true,"left_out":1,"value":[{"id":7}]}`)
 }
 
-func TestAGamesOwnToolKeepsTheNameOfANewBuiltIn(t *testing.T) {
+func TestAProgramsToolBeatsABuiltInAndAGamesStandsBesideIt(t *testing.T) {
 	announced, added := newBridge(t, nil), newBridge(t, &bridge.Options{Compact: true})
 	announced.AddObserve()
 	bridge.Announce(announced, announced.Attach("game", announcing(`{"name":"game_observe"}`)), catalog)
 	addText(added, bridge.Tool{Name: "game_observe"}, "game_observe")
 	addText(added, bridge.Tool{Name: "call_game_tool"}, "own")
 	added.AddObserve()
-	for _, b := range []*bridge.Bridge{announced, added} {
+	for b, name := range map[*bridge.Bridge]string{announced: "game_observe_2", added: "game_observe"} {
 		b.Tools(t.Context())
-		equal(t, fmt.Sprint(b.Err(), call(t, b, "game_observe", "")), "<nil>game_observe")
+		equal(t, fmt.Sprint(b.Err(), call(t, b, name, "")), "<nil>game_observe")
 	}
 	equal(t, call(t, added, "call_game_tool", ""), "own")
 }

@@ -27,10 +27,9 @@ type readArgs struct {
 // a handle, by which the model reads the rest. Results are held for 15 minutes,
 // up to 256 of them and 64 MiB.
 func (b *Bridge) AddReadResult() {
-	b.keeps.Store(true)
 	input, _ := schema.For[readArgs]() // a test shows that it is valid
 	AddRaw(b, Tool{
-		Name: readResultName, Input: input, ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Uncapped: true, // it cuts its own pages
+		Name: readResultName, Input: input, ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Meta: builtIn, Uncapped: true, // it cuts its own pages
 		Description: "Read more of a result that was cut for its size: from an offset, a selection, or the matches of a search.",
 	}, func(ctx context.Context, req *Request) (*Result, error) {
 		in, err := schema.Decode[readArgs](req.Args)

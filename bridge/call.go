@@ -170,7 +170,7 @@ func (c *call) afterMiddleware(ctx context.Context, req *Request) (*Result, erro
 
 // isBareLink reports whether nothing but a link lies between g and its game.
 func (g *Game) isBareLink() bool {
-	if g == nil || g.bridge.recorder != nil {
+	if g == nil {
 		return false
 	}
 	_, ok := g.caller.(*link.Link)

@@ -66,7 +66,7 @@ func (o *Options) pageSize() int {
 // cut returns the start of text, after a notice of how to get the rest.
 func (b *Bridge) cut(text string) string {
 	next := func(int) string { return "The rest was not kept; ask for less." }
-	if e := b.lookup(readResultName); e != nil && b.keeps.Load() && b.offers(e) {
+	if b.hasBuiltIn(readResultName) {
 		handle := b.held.Put(text)
 		next = func(offset int) string {
 			return fmt.Sprintf(`Read on with %s {"handle":%q,"offset":%d}, or give it a search, or a pointer with where, fields or limit.`, readResultName, handle, offset)

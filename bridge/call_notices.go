@@ -69,7 +69,7 @@ func (c *call) news(g *Game) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	if from > seen && !c.bridge.hasOnOffer(eventsName) {
+	if from > seen && !c.bridge.hasBuiltIn(eventsName) {
 		lines = append(lines, fmt.Sprintf("%d earlier events were left out.", from-seen))
 	} else if from > seen {
 		lines = append(lines, fmt.Sprintf(`%d earlier events were left out; game_events has them, with "after":%d.`, from-seen, seen))

@@ -17,15 +17,14 @@ import (
 // gameArgument picks one of several games.
 const gameArgument = "game"
 
-// A Game is the handle through which tools reach a [Caller]. Recording, replay
-// and status happen here. Its methods may be called concurrently.
+// A Game is the handle through which tools reach a [Caller]. Its methods
+// may be called concurrently.
 type Game struct {
 	bridge    *Bridge
 	name      string
 	caller    Caller  // nil if it stands for several
 	instances []*Game // itself, or those that it stands for
 	can       abilities
-	secrets   *redact.Values // which a recording must not hold
 }
 
 // Attach adds a game under a name, which appears in its status and in
@@ -38,7 +37,10 @@ func (b *Bridge) Attach(name string, caller Caller) *Game {
 	if b.opts.Replay != nil {
 		caller = b.opts.Replay.calls.Player(name)
 	}
-	g := &Game{bridge: b, name: name, caller: caller, can: abilitiesOf(caller), secrets: secrets}
+	g := &Game{bridge: b, name: name, can: abilitiesOf(caller)}
+	if caller != nil {
+		g.caller = b.withRecording(name, caller, secrets)
+	}
 	g.instances = []*Game{g}
 	b.games = append(b.games, g)
 	if caller == nil {
@@ -119,9 +121,6 @@ func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, err
 	} else if c != nil {
 		c.place.Sent()
 	}
-	if g.bridge.opts.Replay != nil { // as it was recorded
-		req.Params = g.secrets.JSON(req.Params)
-	}
 	c.countSent(1)
 	reply, err := g.caller.Call(ctx, req)
 	if errors.Is(err, link.ErrNotSent) {
@@ -129,10 +128,6 @@ func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, err
 		if c != nil && temporary(err) && ctx.Err() == nil && g.Status().State == link.StateDown {
 			c.place.NoGame(err)
 		}
-	}
-	if r := g.bridge.recorder; r != nil {
-		req.Params = g.secrets.JSON(req.Params) // the link has hidden them in the outcome
-		r.Record(g.name, req, reply, err)
 	}
 	return reply, err
 }

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gamebridge/gamebridge/internal/recording"
 	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -93,7 +92,7 @@ func Announce(b *Bridge, game *Game, c Catalog) {
 		lists: map[*Game][]*entry{}, taken: map[*Game]uint64{}, names: map[string]string{},
 	}
 	if b.catalogs = append(b.catalogs, cat); len(b.catalogs) == 1 {
-		b.addGameToolPair(false)
+		b.addGameToolPair()
 	}
 	for _, g := range game.instances {
 		b.atStart(func() { cat.follow(b.ctx, g) })
@@ -119,9 +118,9 @@ type catalog struct {
 
 // follow fetches the tools of one instance whenever they may have changed.
 func (c *catalog) follow(ctx context.Context, g *Game) {
-	if p, ok := g.caller.(*recording.Player); ok {
+	if replay := c.bridge.opts.Replay; replay != nil {
 		// Every tool that a recording has is offered, as it was last announced.
-		listings := p.Replies(c.Method)
+		listings := replay.calls.Player(g.name).Replies(c.Method)
 		slices.Reverse(listings)
 		c.take(ctx, g, 0, listings...)
 		return

@@ -59,7 +59,8 @@ func (c *catalog) name(rank int, earlierUnheard bool) {
 		owners[name] = method
 	}
 	isFree := func(name, method string) bool {
-		return !used[name] && c.set.mayUse(name) && cmp.Or(claims[name], c) == c && cmp.Or(owners[name], method) == method
+		return !used[name] && c.set.mayUse(name) && c.bridge.builtIns[name] == nil &&
+			cmp.Or(claims[name], c) == c && cmp.Or(owners[name], method) == method
 	}
 	var entries []*entry
 	for _, tool := range all {

@@ -152,8 +152,3 @@ func TestTheNameOfAToolThatHasGoneIsNotGivenToAnother(t *testing.T) {
 	says(t, call(t, b, "list_game_tools", ""), `"name":"__2"`)
 	says(t, failure(t, b, "_", ""), "unknown tool")
 }
-
-func TestAToolOfASetCannotBeAFallback(t *testing.T) {
-	tool := bridge.RawTool{Tool: bridge.Tool{Name: "g", Fallback: true}, Handler: func(context.Context, *bridge.Request) (*bridge.Result, error) { return nil, nil }}
-	says(t, newBridge(t, nil).NewToolSet().Replace([]bridge.RawTool{tool}), "cannot be a Fallback")
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/schema"
+	"github.com/gamebridge/gamebridge/transport/link"
 )
 
 // These bound what one game announces.
@@ -92,23 +93,17 @@ func (c *catalog) entry(tool GameTool) (*entry, error) {
 	if tool.TimeoutArgument == "" && tool.TimeoutUnit == 0 {
 		tool.TimeoutArgument, tool.TimeoutUnit = timeoutOf(input)
 	}
-	e := &entry{
+	return c.bridge.newEntry(RawTool{
 		Tool: Tool{
 			Name: jsonx.Head(unsafeInName.ReplaceAllString(tool.Name, "_"), maxName), Method: tool.Name,
 			Title: tool.Title, Description: tool.Description, Input: input, Image: "*", Announced: true,
-			ReadOnly: tool.ReadOnly, Destructive: !tool.ReadOnly && !tool.Additive, // which is what MCP assumes of a stranger
-			Timeout: tool.Timeout, TimeoutArgument: tool.TimeoutArgument, TimeoutUnit: tool.TimeoutUnit, TimeoutMargin: forwardMargin,
+			ReadOnly: tool.ReadOnly, Destructive: !tool.ReadOnly && !tool.Additive,
+			Timeout: tool.Timeout, TimeoutArgument: tool.TimeoutArgument, TimeoutUnit: tool.TimeoutUnit,
 		},
-		forwardsTo: c.game,
-		handler: func(ctx context.Context, req *Request) (*Result, error) {
-			reply, err := c.game.Call(ctx, c.Request(tool.Name, req.Args))
-			if err != nil {
-				return nil, err
-			}
-			return fromJSON(reply), nil
-		},
-	}
-	return e, c.bridge.complete(e)
+		// A game's word that a tool changes nothing is not enough to resend its call.
+		Handler: c.game.forwarder(false, func(args json.RawMessage) link.Request { return c.Request(tool.Name, args) }),
+		Game:    c.game,
+	})
 }
 
 var milliseconds = regexp.MustCompile(`(?i)millisec|\bms\b`)

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/gamebridge/gamebridge/schema"
@@ -74,15 +75,12 @@ type Tool struct {
 
 	// Pinned keeps the tool in the list under [Options.Compact].
 	Pinned bool
-	// Fallback has the tool give way to any other of the same name. A tool of a
-	// [ToolSet] cannot have it.
-	Fallback bool
 
 	// Announced is set by the bridge on a tool that a game listed, of which only
 	// the game has said that it is read-only.
 	Announced bool
 
-	_ [0]func() // forbids ==, so that fields of any type can be added
+	output json.RawMessage // the output schema, if any
 }
 
 func (t *Tool) takesSlot() bool { return !t.Local && !t.Relays && !t.Waits }

@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
@@ -23,12 +24,11 @@ import (
 // If the connection drops before the reply, a tool that is read-only or
 // idempotent is sent once more. No other call is ever repeated.
 func Forward[In any](b *Bridge, game *Game, tool Tool) {
-	tool.TimeoutMargin = cmp.Or(tool.TimeoutMargin, forwardMargin)
-	e, err := typed[In](tool, game.Forwarder(tool))
-	if e.forwardsTo = game; err == nil {
-		err = game.reaches(&e.Tool)
+	err := describeInput[In](&tool)
+	if err == nil {
+		err = game.reaches(&tool)
 	}
-	b.add(e, err)
+	b.add(RawTool{tool, game.Forwarder(tool), game}, err)
 }
 
 // reaches says why no call of tool could be sent, if that is known already. A
@@ -64,11 +64,18 @@ func (t *Tool) arguments() []string {
 // Forwarder returns the handler that [Forward] gives a tool, for use in a
 // [ToolSet] or inside another handler.
 func (g *Game) Forwarder(tool Tool) Handler {
-	method, repeatable := cmp.Or(tool.Method, tool.Name), tool.ReadOnly || tool.Idempotent
+	method := cmp.Or(tool.Method, tool.Name)
+	return g.forwarder(tool.ReadOnly || tool.Idempotent, func(args json.RawMessage) link.Request {
+		return link.Request{Method: method, Params: args, Repeatable: tool.ReadOnly}
+	})
+}
+
+// forwarder returns the handler of every tool that is passed on to the game.
+func (g *Game) forwarder(resend bool, request func(args json.RawMessage) link.Request) Handler {
 	return func(ctx context.Context, req *Request) (*Result, error) {
-		call := link.Request{Method: method, Params: req.Args, Repeatable: tool.ReadOnly}
+		call := request(req.Args)
 		reply, err := g.Call(ctx, call)
-		if repeatable && errors.Is(err, link.ErrDropped) {
+		if resend && errors.Is(err, link.ErrDropped) {
 			// Unless it was sent, the second try says nothing about the first.
 			if again, errAgain := g.Call(ctx, call); !errors.Is(errAgain, link.ErrNotSent) {
 				reply, err = again, errAgain
@@ -83,32 +90,42 @@ func (g *Game) Forwarder(tool Tool) Handler {
 
 // Add adds a tool that runs handler, with arguments described by the struct In.
 //
-// A string that handler returns is the result's text, an [Image], a slice of
-// them or a [Result] is used as it is, and anything else is sent as JSON. An error fails the call,
-// and the model reads its text.
+// A string that handler returns is the result's text. An [Image], a slice of them
+// or a [Result] is used as it is, and anything else is sent as JSON. An error fails
+// the call, and the model reads its text.
 func Add[In, Out any](b *Bridge, tool Tool, handler func(context.Context, In) (Out, error)) {
-	e, err := adapt(tool, handler)
+	err := describeInput[In](&tool)
 	if err == nil && tool.Structured && !isResult[Out]() {
-		e.output, err = schema.Output[Out]()
+		tool.output, err = schema.Output[Out]()
 	}
-	b.add(e, err)
+	b.add(RawTool{Tool: tool, Handler: func(ctx context.Context, req *Request) (*Result, error) {
+		in, err := schema.Decode[In](req.Args)
+		if err != nil {
+			return nil, err
+		}
+		out, err := handler(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		return toResult(out)
+	}}, err)
 }
 
 // AddRaw adds a tool whose arguments have no Go type. They are checked against
 // tool.Input before handler sees them.
 func AddRaw(b *Bridge, tool Tool, handler Handler) {
-	b.add(typed[struct{}](tool, handler))
+	b.add(RawTool{Tool: tool, Handler: handler}, nil)
 }
 
-// typed returns an entry whose schema, unless tool has one, is that of In.
-func typed[In any](tool Tool, handler Handler) (e *entry, err error) {
+// describeInput gives tool the schema of In, unless it has one.
+func describeInput[In any](tool *Tool) (err error) {
 	if tool.Input == nil {
 		tool.Input, err = schema.For[In]()
 	}
 	if tool.TimeoutUnit == 0 && isDuration(reflect.TypeFor[In](), tool.timeoutArgument()) {
 		tool.TimeoutUnit = time.Nanosecond
 	}
-	return &entry{Tool: tool, handler: handler}, err
+	return err
 }
 
 // isDuration reports whether the named argument is a time.Duration.
@@ -119,19 +136,5 @@ func isDuration(args reflect.Type, argument string) bool {
 	return args.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(args), func(f reflect.StructField) bool {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		return name == argument && (f.Type == reflect.TypeFor[time.Duration]() || f.Type == reflect.TypeFor[*time.Duration]())
-	})
-}
-
-func adapt[In, Out any](tool Tool, handler func(context.Context, In) (Out, error)) (*entry, error) {
-	return typed[In](tool, func(ctx context.Context, req *Request) (*Result, error) {
-		in, err := schema.Decode[In](req.Args)
-		if err != nil {
-			return nil, err
-		}
-		out, err := handler(ctx, in)
-		if err != nil {
-			return nil, err
-		}
-		return toResult(out)
 	})
 }

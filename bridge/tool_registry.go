@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,19 +14,23 @@ import (
 	"github.com/gamebridge/gamebridge/internal/clients"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/nearest"
+	"github.com/gamebridge/gamebridge/schema"
 )
 
 // An entry is a tool in the registry. It does not change once it is there.
 type entry struct {
 	Tool
 	handler Handler
-	output  json.RawMessage // the output schema, if any
-	set     *ToolSet        // which may replace it, if any
+	set     *ToolSet // which may replace it, if any
+	builtIn bool     // it gives way to a program's own tool of its name
 
 	forwardsTo *Game // which its calls reach in the order read, if any
 }
 
 const maxName = 64
+
+// builtIn is the Meta of the built-in tools.
+var builtIn = map[string]any{clients.BuiltInKey: true}
 
 var (
 	unsafeInName = regexp.MustCompile(`[^a-zA-Z0-9_-]+`)
@@ -33,25 +38,44 @@ var (
 )
 
 // add registers a tool for good, or notes why it cannot.
-func (b *Bridge) add(e *entry, err error) {
+func (b *Bridge) add(tool RawTool, err error) {
+	var e *entry
 	if err == nil {
-		err = b.complete(e)
+		e, err = b.newEntry(tool)
 	}
+	if err == nil {
+		err = b.register(e)
+	}
+	if err != nil {
+		b.mistake(fmt.Errorf("tool %q: %w", tool.Name, err))
+	}
+}
+
+func (b *Bridge) register(e *entry) error {
 	b.mu.Lock()
-	if err == nil && e.Fallback {
-		b.fallbacks[e.Name] = e
+	defer b.mu.Unlock()
+	if e.builtIn {
+		b.builtIns[e.Name] = e
 	}
 	switch old := b.tools[e.Name]; {
-	case err != nil:
-	case old == nil || old.Fallback:
+	case old == nil || old.builtIn:
 		b.put(e)
-	case !e.Fallback:
-		err = errNameTaken
+	case !e.builtIn:
+		return errNameTaken
 	}
-	b.mu.Unlock()
-	if err != nil {
-		b.mistake(fmt.Errorf("tool %q: %w", e.Name, err))
+	return nil
+}
+
+// newEntry is the one way in which a tool of any kind becomes an entry.
+func (b *Bridge) newEntry(tool RawTool) (*entry, error) {
+	e := &entry{Tool: tool.Tool, handler: tool.Handler, forwardsTo: tool.Game}
+	if e.Input == nil {
+		e.Input, _ = schema.For[struct{}]() // it has no field to be wrong
 	}
+	if e.forwardsTo != nil {
+		e.TimeoutMargin = cmp.Or(e.TimeoutMargin, forwardMargin)
+	}
+	return e, b.complete(e)
 }
 
 // complete checks an entry, and gives it the game argument if it needs one.
@@ -63,6 +87,9 @@ func (b *Bridge) complete(e *entry) (err error) {
 		return errors.New("some clients drop an image beside structured content; set Image or Structured, not both")
 	case e.handler == nil:
 		return errors.New("it has no handler")
+	}
+	if e.builtIn = e.Meta[clients.BuiltInKey] != nil; e.builtIn {
+		e.Meta = nil
 	}
 	if _, err := json.Marshal(e.Meta); err != nil {
 		return fmt.Errorf("its Meta is not JSON: %w", err)
@@ -101,10 +128,10 @@ func (b *Bridge) offers(e *entry) bool {
 // lists reports whether e is in tools/list.
 func (b *Bridge) lists(e *entry) bool { return b.offers(e) && (e.Pinned || !b.opts.Compact) }
 
-// hasOnOffer reports whether a client can call the tool with the given name.
-func (b *Bridge) hasOnOffer(name string) bool {
+// hasBuiltIn reports whether a client can call the built-in tool with the given name.
+func (b *Bridge) hasBuiltIn(name string) bool {
 	e := b.lookup(name)
-	return e != nil && b.offers(e)
+	return e != nil && e.builtIn && b.offers(e)
 }
 
 // lookup returns the tool with the given name, offered or not, or nil.

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 )
@@ -17,8 +16,7 @@ type RawTool struct {
 	Handler Handler
 	// Game, if set, is the game to which Handler passes each call at once. As with
 	// [Forward], calls from one stream then reach it in the order read, and the tool
-	// has a TimeoutMargin. Handler
-	// must then return when its context ends, as the call may wait for it.
+	// has a TimeoutMargin. Handler must then return when its context ends.
 	Game *Game
 }
 
@@ -33,17 +31,9 @@ func (s *ToolSet) Replace(tools []RawTool) error {
 	var entries []*entry
 	var errs []error
 	for _, tool := range tools {
-		if tool.Game != nil {
-			tool.TimeoutMargin = cmp.Or(tool.TimeoutMargin, forwardMargin)
-		}
-		e, err := typed[struct{}](tool.Tool, tool.Handler)
-		if tool.Fallback {
-			err = errors.New("a tool of a set cannot be a Fallback; add it with AddRaw")
-		}
-		if e.forwardsTo = tool.Game; err == nil {
-			err = s.bridge.complete(e)
-		}
-		if entries = append(entries, e); err != nil {
+		e, err := s.bridge.newEntry(tool)
+		entries = append(entries, e)
+		if err != nil {
 			errs = append(errs, fmt.Errorf("tool %q: %w", tool.Name, err))
 		}
 	}
@@ -69,7 +59,7 @@ func (s *ToolSet) Replace(tools []RawTool) error {
 // bridge's lock, as for swap.
 func (s *ToolSet) mayUse(name string) bool {
 	e := s.bridge.tools[name]
-	return e == nil || e.set == s || e.Fallback
+	return e == nil || e.set == s || e.builtIn
 }
 
 func (s *ToolSet) swap(entries []*entry) {
@@ -81,8 +71,8 @@ func (s *ToolSet) swap(entries []*entry) {
 	for name, e := range b.tools {
 		switch {
 		case e.set != s || kept[name]:
-		case b.fallbacks[name] != nil:
-			b.put(b.fallbacks[name])
+		case b.builtIns[name] != nil:
+			b.put(b.builtIns[name])
 		default:
 			delete(b.tools, name)
 			b.own.withdraw(name)

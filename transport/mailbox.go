@@ -33,8 +33,6 @@ type Mailbox struct {
 	Silence time.Duration
 	// Max caps a file of replies, in bytes. Zero means [framing.DefaultMax].
 	Max int
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // String implements [Transport].

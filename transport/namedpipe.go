@@ -28,8 +28,6 @@ type NamedPipe struct {
 	Name string
 	// Framing separates the messages. It is required.
 	Framing framing.Framing
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // String implements [Transport].

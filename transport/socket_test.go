@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/framing"
 	"github.com/gamebridge/gamebridge/transport"
+	"github.com/gamebridge/gamebridge/transport/link"
 )
 
 func onLocalhost(addr string) string { return "localhost" + addr[strings.LastIndex(addr, ":"):] }
@@ -144,19 +145,15 @@ func TestWrapEndsAStepThatOutlastsTheContext(t *testing.T) {
 	wantError(t, err, context.Canceled)
 }
 
-func TestWrapKeepsTheOptionalMethods(t *testing.T) {
-	type full interface {
-		transport.Transport
-		io.Closer
-		Accepts() bool
-	}
+func TestALinkFindsTheOptionalMethodsBeneathAWrapper(t *testing.T) {
 	l := opened(t, &transport.Listener{})
-	accepting, dialling := transport.Wrap(l, nil).(full), transport.Wrap(tcpGame(t, echoes), nil).(full)
-	if !accepting.Accepts() || dialling.Accepts() || accepting.String() != l.String() {
+	accepting := link.New(transport.Wrap(l, nil), link.JSONRPC(), nil)
+	dialling := link.New(transport.Wrap(tcpGame(t, echoes), nil), link.JSONRPC(), nil)
+	if !accepting.Accepts() || dialling.Accepts() || accepting.Status().Addr != l.String() {
 		t.Error("the wrapper does not speak for what it wraps")
 	}
 	if err := errors.Join(accepting.Close(), dialling.Close()); err != nil {
 		t.Error(err)
 	}
-	wantError(t, dialError(t, accepting), net.ErrClosed)
+	wantError(t, dialError(t, l), net.ErrClosed)
 }

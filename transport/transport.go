@@ -70,8 +70,6 @@ type Traits struct {
 	Lossy bool
 	// Hint tells the user what to do when Dial fails.
 	Hint string
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // A Conn carries whole messages in both directions.

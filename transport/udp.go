@@ -33,8 +33,6 @@ type UDP struct {
 	// Prefix, if set, starts every datagram in both directions, the probe's too.
 	// It is added to each message sent, and removed from each one received.
 	Prefix string
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // String implements [Transport].

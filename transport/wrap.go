@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gamebridge/gamebridge/internal/tap"
 	"github.com/gamebridge/gamebridge/internal/unwrap"
 )
 
@@ -47,14 +46,10 @@ func (w wrapped) Dial(ctx context.Context) (Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bounded && w.Accepts() {
+	if t, ok := unwrap.As[Accepter](w.Transport); ok && t.Accepts() && bounded {
 		var cancel func()
 		ctx, cancel = renew(ctx, allowed)
 		defer cancel()
-	}
-	wire, show := inner, tap.Take(ctx)
-	if show != nil {
-		inner = tapConn(wire, show)
 	}
 	var outer Conn
 	err = prepare(ctx, inner, "the function given to Wrap", func() (err error) {
@@ -69,26 +64,10 @@ func (w wrapped) Dial(ctx context.Context) (Conn, error) {
 		}
 		return nil, err
 	}
-	if show != nil && outer == inner {
-		return wire, nil // nothing stands between the link and the wire
-	}
 	return outer, nil
 }
 
 func (w wrapped) Unwrap() Transport { return w.Transport }
-
-// Accepts and Close are for programs that look for them with a type assertion.
-func (w wrapped) Accepts() bool {
-	t, ok := unwrap.As[Accepter](w.Transport)
-	return ok && t.Accepts()
-}
-
-func (w wrapped) Close() error {
-	if t, ok := unwrap.As[io.Closer](w.Transport); ok {
-		return t.Close()
-	}
-	return nil
-}
 
 // renew returns a context that is cancelled with parent, but has a new deadline.
 func renew(parent context.Context, d time.Duration) (context.Context, func()) {

@@ -97,8 +97,6 @@ type Turn struct {
 	// argument and cannot set it, except inside a tool that calls others, such as
 	// batch. Leave those out with [Options.Tools].
 	Game string
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // An Outcome is what the model said and did in a turn.

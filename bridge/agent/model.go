@@ -38,8 +38,6 @@ type Message struct {
 	Role string `json:"role"`
 	// Content is what was said.
 	Content string `json:"content"`
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 var (

@@ -70,8 +70,6 @@ type Server struct {
 	Model string
 	// Key, if set, is sent as a bearer token.
 	Key string
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // Complete implements [Model].

@@ -65,8 +65,7 @@ type App struct {
 	// OpenLog, if set, opens the log for a run that has no --log-file. It is not
 	// used for config, install or --replay.
 	OpenLog func() (*os.File, error)
-	// Commands are the program's own. Their names must differ from the usual ones,
-	// except that one named install takes the place of the usual one.
+	// Commands are the program's own. Their names must differ from the usual ones.
 	Commands []Command
 	// WhileServing, if set, runs beside the serve command and no other. It must
 	// return soon after its context ends, which happens when serving does.
@@ -179,17 +178,9 @@ func (p *program) commands() []Command {
 		{"call", "TOOL [ARGUMENTS]", "Make one call, with key=value pairs, JSON, or - for JSON on standard input.", p.call},
 		{"doctor", "", "Check each step to the game, and say what to fix.", p.doctor},
 		{"config", "CLIENT", "Print the entry for " + clientNames + ".", p.config},
-	}
-	// Every further command belongs here, and gives way as a newer flag does.
-	newer := []Command{
 		{"install", "CLIENT", "Write that entry into the client's file.", p.install},
 	}
-	return slices.Concat(usual, slices.DeleteFunc(newer, func(c Command) bool { return p.owns(c.Name) }), p.app.Commands)
-}
-
-// owns reports whether the App has a command of its own by this name.
-func (p *program) owns(command string) bool {
-	return slices.ContainsFunc(p.app.Commands, func(c Command) bool { return c.Name == command })
+	return append(usual, p.app.Commands...)
 }
 
 func (p *program) run(ctx context.Context, args []string) error {

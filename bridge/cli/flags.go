@@ -24,7 +24,6 @@ type flags struct {
 	set       *flag.FlagSet
 	given     []setting // those on the command line, in order
 	defaulted []setting // those from the App's Defaults
-	taken     []string  // names of newer flags that the program uses for its own
 
 	gameHost, httpHost      string
 	gamePort, httpPort      port
@@ -75,24 +74,6 @@ func (p *program) define() {
 	PathVar(fs, &f.logFile, "log-file", "append the log to this `file` in place of standard error")
 	fs.BoolVar(&f.json, "json", false, "with tools, print what tools/list returns")
 	fs.BoolVar(&f.version, "version", false, "print the version")
-	if p.app.Flags != nil {
-		p.app.Flags(fs)
-	}
-	newer := flag.NewFlagSet("", flag.ContinueOnError)
-	p.defineNewer(newer)
-	newer.VisitAll(func(n *flag.Flag) {
-		if fs.Lookup(n.Name) == nil {
-			fs.Var(n.Value, n.Name, n.Usage)
-		} else {
-			f.taken = append(f.taken, n.Name)
-		}
-	})
-}
-
-// defineNewer is where every further flag belongs. A program may already have one
-// of the same name, which then keeps it, while ours stays at its default.
-func (p *program) defineNewer(fs *flag.FlagSet) {
-	f := &p.flags
 	fs.Var(&f.gameAddr, "game-addr", "the game's whole `address`: a URL, a pipe, a folder, or host:port")
 	PathVar(fs, &f.passwordFile, "game-password-file", "read the game's password from this `file`; or set "+passwordVariable)
 	fs.BoolVar(&f.compact, "compact", false, "list only the built-in tools, through which the model finds and calls the rest")
@@ -101,6 +82,9 @@ func (p *program) defineNewer(fs *flag.FlagSet) {
 	fs.Var(&f.via, "via", "pass through the bridge that is serving HTTP at this `URL`, and share its game")
 	fs.Var(&f.hosts, "allow-host", "also serve HTTP on loopback under this `name`; it may be repeated")
 	fs.Var(&f.origins, "allow-origin", "serve HTTP to the web pages of this `origin`; it may be repeated")
+	if p.app.Flags != nil {
+		p.app.Flags(fs)
+	}
 }
 
 // parse takes flags from anywhere before a "--", and returns the other arguments.

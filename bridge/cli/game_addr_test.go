@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,14 +46,6 @@ func TestGameAddrReachesSetup(t *testing.T) {
 	}
 	if _, out, status := addrSeen(t, cli.App{Game: "127.0.0.1:9"}, "tools", "--game-addr=a:1", "--game-port=2"); status != 2 || !strings.Contains(out, "whole address") {
 		t.Errorf("with --game-port too: status %d, %s", status, out)
-	}
-}
-
-func TestAProgramKeepsItsOwnGameAddrFlag(t *testing.T) {
-	var own string
-	app := cli.App{Game: "127.0.0.1:9", Flags: func(fs *flag.FlagSet) { fs.StringVar(&own, "game-addr", "", "ours") }}
-	if addr, out, status := addrSeen(t, app, "tools", "--game-addr=x"); status != 0 || own != "x" || addr != "127.0.0.1:9" {
-		t.Errorf("status %d, its flag %q, the address %q\n%s", status, own, addr, out)
 	}
 }
 

@@ -19,7 +19,7 @@ const maxClientFile = 1 << 20
 
 // makesEntry reports whether the command only describes a run to a client.
 func (p *program) makesEntry() bool {
-	return p.command == "config" || p.command == "install" && !p.owns("install")
+	return p.command == "config" || p.command == "install"
 }
 
 func (p *program) install(ctx context.Context, b *bridge.Bridge, _ Env, args []string) error {

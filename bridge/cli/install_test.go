@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -9,9 +8,6 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/gamebridge/gamebridge/bridge"
-	"github.com/gamebridge/gamebridge/bridge/cli"
 )
 
 // emptyProject moves to an empty folder, with an empty home, and puts files in it.
@@ -130,13 +126,4 @@ func TestInstallWritesNoSecretAndNoEntryThatCannotStart(t *testing.T) {
 	portless.Game = "127.0.0.1:"
 	run(t, portless, "install", "codex").exits(2).says("--game-port")
 	holdsOnly(t, ".")
-}
-
-func TestAProgramsOwnInstallKeepsItsName(t *testing.T) {
-	emptyProject(t, nil)
-	app := offline()
-	app.Commands = []cli.Command{{Name: "install", Summary: "Copy the mod.", Run: func(context.Context, *bridge.Bridge, cli.Env, []string) error { return nil }}}
-	run(t, app, "install", "--log-file=log").exits(0)
-	holdsOnly(t, ".", "log")
-	run(t, app, "--help").prints("Copy the mod.").omits("client's file")
 }

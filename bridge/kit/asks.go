@@ -40,8 +40,6 @@ type Ask struct {
 	Surroundings string
 	// Arrived is when the ask came. The game's own time limit runs while it waits.
 	Arrived time.Time
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // ServeAsks offers to take a game's turns on each connect, until ctx ends. The

@@ -7,27 +7,29 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/clients"
 )
 
 type outputArgs struct {
 	Lines int `json:"lines" jsonschema:"default=40,minimum=1,maximum=1000" jsonschema_description:"How many of the last lines to show."`
 }
 
-// AddTools adds start_game, stop_game and game_output, for a single game. Any
-// other tool of one of those names takes its place. They act on real processes,
-// so leave them out where a simulator or a recording plays the game.
+// AddTools adds start_game, stop_game and game_output, for a single game. A tool
+// of the program's own with one of those names takes its place. They act on real
+// processes, so leave them out where a simulator or a recording plays the game.
 func (l *Launcher) AddTools(b *bridge.Bridge, game *bridge.Game) {
 	const margin = 5 * time.Second
+	builtIn := map[string]any{clients.BuiltInKey: true}
 	bridge.Add(b, bridge.Tool{
-		Name: "start_game", Idempotent: true, ClosedWorld: true, Waits: true, Fallback: true, Timeout: l.opts.StartWait + margin,
+		Name: "start_game", Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: l.opts.StartWait + margin,
 		Description: "Start the game unless it is running, and wait until it answers. If that takes too long, call it again to go on waiting.",
 	}, func(ctx context.Context, _ struct{}) (string, error) { return l.startAndAwait(ctx, b, game) })
 	bridge.Add(b, bridge.Tool{
-		Name: "stop_game", Destructive: true, Idempotent: true, ClosedWorld: true, Waits: true, Fallback: true, Timeout: 3*l.opts.StopWait + margin,
+		Name: "stop_game", Destructive: true, Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: 3*l.opts.StopWait + margin,
 		Description: "Stop the game. It is asked to end and given time to save, and is killed only if it does not.",
 	}, func(ctx context.Context, _ struct{}) (string, error) { return l.Stop(ctx, game) })
 	bridge.Add(b, bridge.Tool{
-		Name: "game_output", ReadOnly: true, ClosedWorld: true, Local: true, Fallback: true,
+		Name: "game_output", ReadOnly: true, ClosedWorld: true, Local: true, Meta: builtIn,
 		Description: "Show the end of what the game printed since start_game, and whether it is running. Use it after a crash.",
 	}, l.showOutput)
 	if l.opts.StopWithBridge {

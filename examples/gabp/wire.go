@@ -56,16 +56,12 @@ func newLink(addr, token string, log *slog.Logger) *mod {
 		m.owed.Store(0)
 		return tally{conn, &m.owed}, nil
 	})
-	var secrets []string
-	if len(token) >= 16 { // one far shorter than the 32 characters specified would match ordinary text
-		secrets = []string{token}
-	}
 	hello := request("session/hello", map[string]any{
 		"token": token, "bridgeVersion": "1.0.0", "launchId": uuid.NewString(),
 		"platform": strings.Replace(runtime.GOOS, "darwin", "macos", 1),
 	})
 	m.Link = link.New(counted, envelope, &link.Options{
-		Logger: log, Secrets: secrets,
+		Logger: log, Secrets: []string{token},
 		Hint: "Start the game with its GABP mod, and give both sides the same GABP_SERVER_PORT and GABP_TOKEN.",
 		Handshake: func(ctx context.Context, s *link.Session) error {
 			welcome, err := s.Call(ctx, hello)

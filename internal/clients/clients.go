@@ -73,6 +73,9 @@ const (
 
 	// NoticeKey marks, in its _meta, a content block that is no part of the answer.
 	NoticeKey = "gamebridge/notice"
+	// BuiltInKey marks, in its Meta, a tool of ours that gives way to a program's
+	// own tool of the same name. It is not published.
+	BuiltInKey = "gamebridge/built-in"
 )
 
 // Named returns the client that has the given name in its clientInfo, or else

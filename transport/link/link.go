@@ -82,7 +82,6 @@ type Link struct {
 	serial   atomic.Uint64
 	health   health
 	events   EventLog
-	traced   redact.Learned
 
 	ctx     context.Context // ends on Close
 	cancel  context.CancelCauseFunc

@@ -346,23 +346,6 @@ func TestASecretLeavesALinkByNoPath(t *testing.T) {
 	}
 }
 
-func TestTheDebugLogShowsTheWireBeneathAWrapper(t *testing.T) {
-	var seen bytes.Buffer
-	login := func(_ context.Context, c transport.Conn) (transport.Conn, error) {
-		_ = c.Send([]byte("?wrong")) // Receive fails too
-		_, err := c.Receive()
-		return nil, errors.Join(err, link.ErrPassword)
-	}
-	l := link.New(transport.Wrap(new(parrot), login), parted{}, &link.Options{
-		Logger: slog.New(slog.NewTextHandler(&seen, &slog.HandlerOptions{Level: slog.LevelDebug})),
-	})
-	say(t.Context(), l, ".a").fails(t, link.ErrNotSent, "password")
-	l.Close()
-	if !strings.Contains(seen.String(), `"received on the wire" frame=?wrong`) {
-		t.Error(&seen)
-	}
-}
-
 func BenchmarkParts(b *testing.B) {
 	for _, c := range []struct {
 		name       string

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gamebridge/gamebridge/framing"
-	"github.com/gamebridge/gamebridge/internal/tap"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -47,9 +45,6 @@ type Session struct {
 func (l *Link) open(ctx context.Context, t transport.Transport) (*Session, error) {
 	dialling, cancel := context.WithTimeout(ctx, l.opts.DialTimeout)
 	defer cancel()
-	if l.opts.Logger.Enabled(ctx, slog.LevelDebug) {
-		dialling = tap.With(dialling, l.trace)
-	}
 	var conn transport.Conn
 	err := l.guard(func() (err error) {
 		conn, err = t.Dial(dialling)

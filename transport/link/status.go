@@ -53,8 +53,6 @@ type Status struct {
 	// so may have lost its state. A connection that the link closed counts only if
 	// that ended a child process.
 	Restarts int
-
-	_ [0]func() // forbids ==, so that fields of any type can be added
 }
 
 // Status returns at once, and sends the game nothing.

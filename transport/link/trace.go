@@ -12,11 +12,6 @@ import (
 
 func (l *Link) trace(what string, frame []byte) {
 	if log := l.opts.Logger; log.Enabled(l.ctx, slog.LevelDebug) {
-		// The wire is shown beneath any wrapper that hides a token which the game repeats.
-		head := frame[:min(len(frame), 64<<10)]
-		if known := l.traced.From(head); known != nil {
-			frame = append([]byte(known.Text(string(head))), frame[len(head):]...)
-		}
 		log.Debug(what, "frame", cmp.Or(l.sample(frame, 4096), "(empty)"))
 	}
 }
