@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"path"
 	"sync"
 	"sync/atomic"
@@ -36,7 +37,8 @@ type Options struct {
 	MaxCalls int
 	// MaxResultBytes is the most text that a result may hold before it is cut
 	// into pages of up to 32 KiB. Zero means 65536, or less for a client that is
-	// known to lose the rest. A negative value cuts nothing, and leaves images as they are.
+	// known to lose the rest. Nothing is cut without [Bridge.AddReadResult]. A
+	// negative value cuts nothing, and also leaves images as they are.
 	MaxResultBytes int
 
 	// ReadOnly offers only the tools that change nothing.
@@ -71,7 +73,7 @@ type Bridge struct {
 	front    *mcpserve.Server
 	own      *mount // on the SDK's server within front
 	recorder *recording.Recorder
-	held     result.Store // the whole of results that were cut
+	held     *result.Store[string] // the whole of results that were cut
 
 	ctx     context.Context // ends on Close
 	cancel  context.CancelFunc
@@ -82,6 +84,10 @@ type Bridge struct {
 	onStart []func()
 	onClose []func()
 	running sync.WaitGroup
+
+	// cursorBase is added to an event's number to make a cursor, so that one from
+	// another run of the bridge is not taken for one of ours.
+	cursorBase uint64
 
 	games            []*Game
 	instances        []string // what the game argument may name
@@ -116,6 +122,8 @@ func New(name string, opts *Options) *Bridge {
 	if o.Record != nil {
 		b.recorder = recording.NewRecorder(o.Record, name, o.Logger)
 	}
+	b.held = &result.Store[string]{Count: 256, IDLength: 26}
+	b.cursorBase = 1e9 + rand.Uint64N(8e9)
 	b.queue = queue.New(o.MaxCalls)
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	b.start, b.close = sync.OnceValue(b.begin), sync.OnceValue(b.end)

@@ -1,14 +1,15 @@
 package bridge
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
-	"github.com/gamebridge/gamebridge/internal/result"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -19,36 +20,31 @@ const (
 )
 
 // arguments are those of another tool, kept as they were written.
-type arguments map[string]json.RawMessage
+type arguments json.RawMessage
 
-func (a arguments) json() json.RawMessage {
-	doc, _ := jsonx.Marshal(a) // it was decoded from JSON
-	return doc
-}
+func (a *arguments) UnmarshalJSON(doc []byte) error { return (*json.RawMessage)(a).UnmarshalJSON(doc) }
+
+func (arguments) JSONSchemaAlias() any { return map[string]json.RawMessage{} }
 
 type batchArgs struct {
-	Calls           []batchCall `json:"calls" jsonschema:"minItems=1,maxItems=100" jsonschema_description:"The calls, in the order in which to run them."`
-	ContinueOnError bool        `json:"continue_on_error,omitempty" jsonschema_description:"Run the remaining calls after one fails."`
+	Calls           []batchCall `json:"calls" jsonschema:"minItems=1,maxItems=100"`
+	ContinueOnError bool        `json:"continue_on_error,omitempty"`
 	Timeout         float64     `json:"timeout,omitempty" jsonschema:"exclusiveMinimum=0" jsonschema_description:"Seconds for the whole batch. Set it if a step waits long."`
 }
 
 type batchCall struct {
-	Tool      string    `json:"tool,omitempty" jsonschema_description:"The tool's name."`
+	Tool      string    `json:"tool,omitempty"`
 	Name      string    `json:"name,omitempty" jsonschema_description:"The same as tool."`
-	Arguments arguments `json:"arguments,omitempty" jsonschema_description:"Its arguments."`
+	Arguments arguments `json:"arguments,omitempty"`
 }
 
 // A step is the report on one call of a batch.
 type step struct {
-	Tool   string          `json:"tool"`
-	Status string          `json:"status"`
-	Result json.RawMessage `json:"result,omitempty"`
-	Error  string          `json:"error,omitempty"`
-}
+	Tool   string `json:"tool"`
+	Status string `json:"status"`
+	Error  string `json:"error,omitempty"`
 
-type batchReport struct {
-	Summary []step `json:"summary,omitempty"` // first, so that it survives a cut
-	Results []step `json:"results"`
+	text string // its result
 }
 
 // AddBatch adds the tool batch, which runs up to 100 calls in order and reports
@@ -56,7 +52,7 @@ type batchReport struct {
 // calls may run between them.
 func (b *Bridge) AddBatch() {
 	Add(b, Tool{
-		Name: batchName, ReadOnly: b.opts.ReadOnly, Destructive: !b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
+		Name: batchName, ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn, TimeoutArgument: "timeout",
 		Description: "Run several tool calls in order, in one round trip. Each is reported as ok, failed or skipped. " +
 			"It stops at the first failure unless continue_on_error is set, and undoes nothing.",
 	}, b.batch)
@@ -69,25 +65,21 @@ func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
 			return nil, fmt.Errorf(`batch was not run; give calls[%d] a "tool"`, i)
 		}
 	}
-	ctx, forgetLooks := result.Provisional(ctx)
 	all, size, failed := new(Result), 0, false
 	for i, call := range in.Calls {
 		s := &steps[i]
-		res, err := b.batchStep(ctx, Request{Name: s.Tool, Args: call.Arguments.json(), Progress: partOf(ctx, i, len(steps))}, size)
+		res, err := b.batchStep(ctx, Request{Name: s.Tool, Args: json.RawMessage(call.Arguments), Progress: partOf(ctx, i, len(steps))}, size)
 		if err != nil {
 			res, failed = &advise(err).Result, true
 			s.Status, s.Error = "failed", res.Text
 		} else {
-			s.Status, s.Result = "ok", asJSON(res.Text)
+			s.Status, s.text = "ok", res.Text
 			Report(ctx, link.Progress{Done: float64(i + 1), Total: float64(len(steps)), Message: s.Tool})
 		}
 		all.Images, all.Notices = append(all.Images, res.Images...), append(all.Notices, res.Notices...)
 		if size += len(res.Text) + imageBytes(res.Images); err != nil && (!in.ContinueOnError || ctx.Err() != nil) {
 			break
 		}
-	}
-	if errors.Is(ctx.Err(), context.Canceled) { // nobody will read what its steps have seen
-		forgetLooks()
 	}
 	if all.Text = report(steps, b.opts.pageSize()); failed {
 		return nil, &ResultError{Result: *all}
@@ -121,23 +113,47 @@ func (b *Bridge) batchStep(ctx context.Context, req Request, size int) (*Result,
 	return b.Call(ctx, req)
 }
 
-// report words the steps, with a summary if they will not fit on one page.
+// report words the steps. If they will not fit on one page, a summary comes first,
+// where it survives the cut.
 func report(steps []step, page int) string {
-	all := batchReport{Results: steps}
-	doc, _ := jsonx.Marshal(all) // each result is valid JSON
-	if len(doc) > page {
-		for _, s := range steps {
-			all.Summary = append(all.Summary, step{Tool: jsonx.Head(s.Tool, maxName), Status: s.Status, Error: jsonx.Head(s.Error, page/5/len(steps))})
-		}
-		doc, _ = jsonx.Marshal(all)
+	var results []string
+	for _, s := range steps {
+		results = append(results, s.json())
 	}
-	return string(doc)
+	body := `"results":[` + strings.Join(results, ",") + "]}"
+	if len(body) < page {
+		return "{" + body
+	}
+	var summary []step
+	for _, s := range steps {
+		brief := jsonx.Head(s.Error, page/5/len(steps))
+		summary = append(summary, step{Tool: jsonx.Head(s.Tool, maxName), Status: s.Status, Error: brief})
+	}
+	doc, _ := jsonx.Marshal(summary) // it is only strings
+	return `{"summary":` + string(doc) + "," + body
 }
 
-// asJSON embeds an object or array as it is, and anything else as text.
-func asJSON(text string) json.RawMessage {
-	if jsonx.IsContainer(text) {
-		return json.RawMessage(text)
+// json embeds a result that is an object or an array. Text of several lines becomes
+// a list with an item to a line, so that the columns of a board still line up.
+func (s step) json() string {
+	doc, _ := jsonx.Marshal(s) // it is only strings
+	if s.Status != "ok" {
+		return string(doc)
 	}
-	return jsonx.Quote(text)
+	out := bytes.NewBuffer(doc[:len(doc)-1])
+	switch {
+	case jsonx.IsContainer(s.text):
+		out.WriteString(`,"result":`)
+		_ = json.Compact(out, []byte(s.text)) // it is valid
+	case strings.Contains(strings.TrimSuffix(s.text, "\n"), "\n"):
+		before := `,"lines":[`
+		for line := range strings.SplitSeq(s.text, "\n") {
+			fmt.Fprintf(out, "%s\n%s", before, jsonx.Quote(line))
+			before = ","
+		}
+		out.WriteString("\n]")
+	default:
+		fmt.Fprintf(out, `,"result":%s`, jsonx.Quote(s.text))
+	}
+	return out.String() + "}"
 }

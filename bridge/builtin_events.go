@@ -3,7 +3,7 @@ package bridge
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -18,7 +18,7 @@ type eventsArgs struct {
 	After uint64   `json:"after,omitempty" jsonschema_description:"The cursor from the last call. Leave it out to read from the oldest event kept."`
 	New   bool     `json:"new,omitempty" jsonschema_description:"With no cursor, skip the events so far, even those of the action just before. Use it with wait."`
 	Names []string `json:"names,omitempty" jsonschema:"maxItems=64" jsonschema_description:"Return only events with these names."`
-	Wait  float64  `json:"wait,omitempty" jsonschema:"minimum=0,maximum=3600" jsonschema_description:"Seconds to wait for the next match, if none is there yet."`
+	Wait  float64  `json:"wait,omitempty" jsonschema:"minimum=0,maximum=3600" jsonschema_description:"Seconds to wait for the next match, if none is there yet. It fails if they run out."`
 	Limit int      `json:"limit" jsonschema:"default=100,minimum=1,maximum=1024" jsonschema_description:"The most events to return."`
 }
 
@@ -31,11 +31,12 @@ type eventItem struct {
 
 // The cursor comes first so that it survives a lone event that is cut.
 type eventsPage struct {
-	Cursor uint64            `json:"cursor"`
-	Missed uint64            `json:"missed"`
-	More   bool              `json:"more"`
-	Events []json.RawMessage `json:"events"`
-	Known  []string          `json:"known_names,omitempty"`
+	TimedOut bool              `json:"timed_out,omitempty"`
+	Cursor   uint64            `json:"cursor"`
+	Missed   uint64            `json:"missed"`
+	More     bool              `json:"more"`
+	Events   []json.RawMessage `json:"events"`
+	Known    []string          `json:"known_names,omitempty"`
 }
 
 // AddEvents adds the tool game_events, with which a model reads or waits for
@@ -53,23 +54,34 @@ func (b *Bridge) AddEvents(game *Game) {
 		if err != nil {
 			return nil, err
 		}
-		page, err := readEvents(ctx, g.Events(), in, b.opts.pageSize())
-		if err == nil && len(in.Names) == 0 && b.opts.News { // these are news no longer
+		after, last := in.After-b.cursorBase, g.Events().Last()
+		switch {
+		case in.After == 0 && in.New:
+			after = last
+		case in.After == 0:
+			after = 0
+		case after > last:
+			return nil, errors.New("after is no cursor of this game, or is from another run of the bridge; " +
+				"leave it out, and then pass on the cursor of each result")
+		}
+		page := readEvents(ctx, g.Events(), in, after, b.opts.pageSize())
+		if len(in.Names) == 0 { // these are news no longer
 			raise(&scopeOf(ctx).call.client.of(g).events, page.Cursor)
 		}
-		return page, err
+		page.Cursor += b.cursorBase
+		page.TimedOut = in.Wait > 0 && len(page.Events) == 0
+		if page.TimedOut {
+			doc, _ := jsonx.Marshal(page) // it has no raw part
+			return nil, &ResultError{Result: Result{Text: string(doc)}}
+		}
+		return page, nil
 	})
 }
 
 // readEvents returns no more than fits in room, so that the cursor covers only
 // what the model is shown.
-func readEvents(ctx context.Context, log *link.EventLog, in eventsArgs, room int) (*eventsPage, error) {
-	page := &eventsPage{Cursor: in.After, Events: []json.RawMessage{}}
-	if last := log.Last(); in.After > last {
-		return nil, fmt.Errorf("after is %d but the newest event is %d, so the bridge may have restarted; leave it out", in.After, last)
-	} else if in.New && in.After == 0 {
-		page.Cursor = last
-	}
+func readEvents(ctx context.Context, log *link.EventLog, in eventsArgs, after uint64, room int) *eventsPage {
+	page := &eventsPage{Cursor: after, Events: []json.RawMessage{}}
 	known := eventNames(log, room/8)
 	frame, _ := jsonx.Marshal(eventsPage{Cursor: 1 << 63, Missed: 1 << 63, Known: known}) // the most that goes round the events
 	room -= len(frame)
@@ -92,7 +104,7 @@ func readEvents(ctx context.Context, log *link.EventLog, in eventsArgs, room int
 	if page.More = page.Cursor < log.Last(); in.After == 0 || len(in.Names) > 0 && len(page.Events) == 0 {
 		page.Known = known
 	}
-	return page, nil
+	return page
 }
 
 // eventNames returns the names of the events that are kept, in about room bytes.

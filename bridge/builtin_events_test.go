@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/transport/link"
@@ -21,18 +23,31 @@ type talker struct {
 
 func (g *talker) Events() *link.EventLog { return &g.log }
 
-// events sums up a call of game_events.
+// events sums up a call of game_events. Here a cursor is an event's number, also
+// in args, where it follows "after".
 func events(t *testing.T, b *bridge.Bridge, args string) string {
 	t.Helper()
+	base := gjson.Get(call(t, b, "game_events", `{"limit":1}`), "[cursor,events.0.seq]").Array()
+	start := base[0].Int()
+	if len(base) > 1 {
+		start -= base[1].Int()
+	}
+	if after := gjson.Get(args, "after"); after.Exists() {
+		args = args[:after.Index] + fmt.Sprint(start+after.Int()) + args[after.Index+len(after.Raw):]
+	}
+	text, err := try(t, b, "game_events", args)
+	if err != nil {
+		text = err.Error()
+	}
 	var page struct {
-		Cursor, Missed int
+		Cursor, Missed int64
 		More           bool
 		Events         []struct{ Seq int }
 	}
-	if err := json.Unmarshal([]byte(call(t, b, "game_events", args)), &page); err != nil {
-		t.Fatal(err)
+	if json.Unmarshal([]byte(text), &page) != nil {
+		return text
 	}
-	return fmt.Sprintf("%v cursor=%d missed=%d more=%t", page.Events, page.Cursor, page.Missed, page.More)
+	return fmt.Sprintf("%v cursor=%d missed=%d more=%t", page.Events, page.Cursor-start, page.Missed, page.More)
 }
 
 func TestEventsAreReadByCursorNameAndLimitAndLossesAreCounted(t *testing.T) {
@@ -46,7 +61,7 @@ func TestEventsAreReadByCursorNameAndLimitAndLossesAreCounted(t *testing.T) {
 	equal(t, events(t, b, `{"after":2}`), "[{3} {4}] cursor=4 missed=0 more=false")
 	equal(t, events(t, b, `{"names":["door"]}`), "[{1} {3}] cursor=4 missed=0 more=false")
 	equal(t, events(t, b, `{"limit":1}`), "[{1}] cursor=1 missed=0 more=true")
-	says(t, failure(t, b, "game_events", `{"after":5}`), "restarted")
+	says(t, events(t, b, `{"after":5}`), "another run")
 	for range 1030 {
 		game.log.Add("step", nil)
 	}

@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func (b *Bridge) addGameToolPair() {
 	}, b.listGameTools)
 	Add(b, Tool{
 		Name: callGameToolName, Description: "Call a tool from list_game_tools by name.", Aliases: map[string]string{"tool": "name"},
-		ReadOnly: b.opts.ReadOnly, Destructive: !b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
+		ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
 		Timeout: maxTimeout, // the tool that it calls has the real one
 	}, b.callGameTool)
 }
@@ -142,5 +143,5 @@ func (b *Bridge) callGameTool(ctx context.Context, in callGameToolArgs) (*Result
 	if !b.opts.isGameTool(tool) {
 		return nil, fmt.Errorf("%s is not one of the game's tools; call it directly", tool.Name)
 	}
-	return b.Call(ctx, Request{Name: tool.Name, Args: in.Arguments.json(), Progress: func(p link.Progress) { Report(ctx, p) }})
+	return b.Call(ctx, Request{Name: tool.Name, Args: json.RawMessage(in.Arguments), Progress: func(p link.Progress) { Report(ctx, p) }})
 }

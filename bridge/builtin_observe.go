@@ -11,7 +11,6 @@ import (
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/result"
-	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -21,60 +20,70 @@ const lookGrace = time.Second
 
 type observeArgs struct {
 	Tool      string    `json:"tool" jsonschema_description:"A read-only tool."`
-	Arguments arguments `json:"arguments,omitempty" jsonschema_description:"Its arguments."`
+	Arguments arguments `json:"arguments,omitempty"`
 	result.Selection
-	Changes bool    `json:"changes,omitempty" jsonschema_description:"Give only what differs from your last look with these same arguments. The first look gives everything."`
-	Wait    float64 `json:"wait,omitempty" jsonschema:"minimum=0,maximum=3600" jsonschema_description:"Seconds to keep looking until where matches and, with changes, something differs."`
+	Changes bool    `json:"changes,omitempty" jsonschema_description:"Give the result an id, look, to pass as since."`
+	Since   string  `json:"since,omitempty" jsonschema_description:"The look of an earlier result. Gives only what differs from it, and a new look."`
+	Wait    float64 `json:"wait,omitempty" jsonschema:"minimum=0,maximum=3600" jsonschema_description:"Seconds to keep looking until where matches or something changes. It fails if they run out."`
 }
 
 // AddObserve adds the tool game_observe, which runs a read-only tool and gives the
 // model less to read: a selection of the result, or what has changed in it, when
-// a condition holds. It remembers 64 MiB of last looks.
+// a condition holds. Results to compare with are held for 15 minutes, up to 4096
+// of them and 64 MiB.
 func (b *Bridge) AddObserve() {
-	input, _ := schema.For[observeArgs]() // a test shows that it is valid
-	memory := new(result.Memory)
-	AddRaw(b, Tool{
-		Name: "game_observe", Input: input, Aliases: map[string]string{"name": "tool"},
+	looks := &result.Store[look]{Count: 4096, IDLength: 8}
+	b.OnClose(looks.Clear)
+	Add(b, Tool{
+		Name: "game_observe", Aliases: map[string]string{"name": "tool"},
 		ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Meta: builtIn, Timeout: maxTimeout,
 		Description: "Run a read-only tool and read less: select a part of its result, get only its changes, or wait for a condition. " +
-			"Prefer it to reading a large state again, or to polling. After an action in a batch, it makes act, wait and see one call.",
-	}, func(ctx context.Context, req *Request) (*Result, error) {
-		in, err := schema.Decode[observeArgs](req.Args)
-		if err != nil {
-			return nil, err
-		}
-		o := &observer{bridge: b, observeArgs: in, memory: memory}
-		if err := o.identify(ctx, req); err != nil {
-			return nil, err
-		}
+			"Prefer it to rereading a large state or polling. After an action in a batch, it acts, waits and sees in one call.",
+	}, func(ctx context.Context, in observeArgs) (*Result, error) {
+		in.Changes = in.Changes || in.Since != ""
+		o := &observer{observeArgs: in, bridge: b, looks: looks}
 		return o.observe(ctx)
 	})
+}
+
+// A look is what one run of the observed tool showed.
+type look struct {
+	result.Selected
+	question
+	images digest
+}
+
+// A question stands for what was asked. Only looks with the same one can be compared.
+type question struct {
+	subject digest // the game, the tool, its arguments and the rest of the selection
+	where   digest // which shapes the answer only if that is a list
+}
+
+type digest = [sha256.Size]byte
+
+func digestOf(values ...any) digest {
+	doc, _ := json.Marshal(values) // they were decoded from JSON
+	return sha256.Sum256(doc)
 }
 
 // An observer is one call of game_observe.
 type observer struct {
 	observeArgs
 	bridge *Bridge
-	memory *result.Memory
-	key    result.Key
-	seen   *result.Selected // by the latest look that succeeded
-	rest   Result           // what else that look gave
-}
+	looks  *result.Store[look]
+	asked  question
 
-// identify makes the key under which the same look is found again.
-func (o *observer) identify(ctx context.Context, req *Request) error {
-	tool, err := o.bridge.Tool(ctx, o.Tool)
-	if err != nil {
-		return err
-	}
-	o.Tool = tool.Name
-	doc, err := json.Marshal([]any{req.Client, req.ClientName, req.Game, o.Tool, string(o.Arguments.json()), o.Selection})
-	o.key = sha256.Sum256(doc)
-	return err
+	since *look  // the one that Since names, if it is known
+	first *look  // of this call
+	last  *look  // the latest that succeeded
+	rest  Result // what else that one gave
 }
 
 // observe looks until it has seen enough or its time is up.
 func (o *observer) observe(ctx context.Context) (*Result, error) {
+	if err := o.begin(ctx); err != nil {
+		return nil, err
+	}
 	began := time.Now()
 	end := began.Add(time.Duration(o.Wait * float64(time.Second)))
 	waiting, stop := context.WithDeadline(ctx, end)
@@ -96,20 +105,40 @@ func (o *observer) observe(ctx context.Context) (*Result, error) {
 			trouble = err
 		}
 	}
-	switch {
-	case o.seen == nil:
+	if o.last == nil {
 		return nil, trouble
-	case errors.Is(ctx.Err(), context.Canceled): // nobody may read this, so it must not count as seen
-		return nil, fmt.Errorf("the wait was given up: %w", ctx.Err())
 	}
-	return o.answer(ctx, o.Wait > 0 && (trouble != nil || !o.satisfied()), trouble), nil
+	if o.Wait == 0 || trouble == nil && o.satisfied() {
+		return o.answer(observation{}), nil
+	}
+	out := observation{TimedOut: true}
+	if trouble != nil {
+		out.Trouble = trouble.Error()
+	}
+	return nil, &ResultError{Result: *o.answer(out)}
 }
 
-// mayPass reports whether a look that failed so may yet succeed: the game is
-// reloading, or lacks a member whose name is no slip for one that it has.
+// mayPass reports whether a look that failed so may yet succeed. A game that is
+// loading fails for a while, or lacks some members.
 func mayPass(err error) bool {
 	missing := new(result.MissingError)
-	return temporary(err) || errors.As(err, &missing) && !missing.Slip
+	return temporary(err) || errors.As(err, &missing) && !missing.Typo
+}
+
+// begin checks the tool, and finds the look to compare with.
+func (o *observer) begin(ctx context.Context) error {
+	tool, err := o.bridge.Tool(ctx, o.Tool)
+	if err != nil {
+		return err
+	}
+	o.Tool = tool.Name
+	var args any
+	_ = jsonx.Decode(o.Arguments, &args) // so that the order of keys does not count
+	o.asked = question{digestOf(o.bridge.gameOf(ctx), o.Tool, args, o.Pointer, o.Fields, o.Limit), digestOf(o.Where)}
+	if since, ok := o.looks.Get(o.Since); ok && since.subject == o.asked.subject {
+		o.since = &since
+	}
+	return nil
 }
 
 func (o *observer) look(ctx context.Context) error {
@@ -117,38 +146,58 @@ func (o *observer) look(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !tool.ReadOnly || tool.Relays || tool.Waits:
-		return fmt.Errorf("%s was not run, as it is not a read-only tool that answers at once; %s", o.Tool, o.bridge.opts.howToCall(tool))
+		return fmt.Errorf("%s was not run, as it is not a read-only tool that answers at once; %s",
+			o.Tool, o.bridge.opts.howToCall(tool))
 	}
-	res, err := o.bridge.Call(ctx, Request{Name: o.Tool, Args: o.Arguments.json()})
+	res, err := o.bridge.Call(ctx, Request{Name: o.Tool, Args: json.RawMessage(o.Arguments)})
 	if err != nil {
 		return err
 	}
-	earlier := o.memory.Last(o.key)
-	if o.seen != nil {
-		earlier.Text, earlier.Plain = o.seen.Text, o.seen.Plain
+	opts := result.SelectOptions{KeepIDs: o.Changes, FieldsSeen: o.showedFields(o.last) || o.showedFields(o.since)}
+	selected, err := o.Select(ctx, res.Text, opts)
+	if err != nil {
+		return err
 	}
-	opts := result.SelectOptions{FieldsSeen: !earlier.Plain && earlier.Text != "" && earlier.Text != "[]"}
-	if o.Changes {
-		opts.Identify = result.ID
+	if o.since != nil && o.since.where != o.asked.where && (selected.List || o.since.List) {
+		o.since = nil
 	}
-	seen, err := o.Select(ctx, res.Text, opts)
-	if err == nil {
-		o.seen, o.rest = &seen, Result{Images: res.Images, Notices: res.Notices}
+	o.rest = Result{Notices: res.Notices}
+	if o.Pointer == "" && (!o.Narrows() || o.Changes && len(o.Fields) == 0 && !selected.List) {
+		o.rest.Images = res.Images
 	}
-	return err
+	images := sha256.New()
+	for _, image := range o.rest.Images {
+		images.Write(image.Data)
+	}
+	o.last = &look{selected, o.asked, digest(images.Sum(nil))}
+	if o.first == nil {
+		o.first = o.last
+	}
+	return nil
+}
+
+// showedFields reports whether l proves that the fields asked for are no typos.
+func (o *observer) showedFields(l *look) bool {
+	return l != nil && l.question == o.asked && !l.Plain && l.Text != "[]"
+}
+
+// differsFrom allows for games that write an object's keys in any order.
+func (l *look) differsFrom(old *look) bool {
+	if l.images != old.images || l.Plain != old.Plain {
+		return true
+	}
+	return l.Text != old.Text && (l.Plain || len(result.Between(old.Text, l.Text)) > 0)
 }
 
 // satisfied reports whether the latest look is what was waited for.
 func (o *observer) satisfied() bool {
-	matched, last := o.seen.Matched || len(o.Where) == 0, o.memory.Last(o.key)
-	if !o.Changes || last.Number == 0 || last.Forgotten {
-		return matched
+	switch {
+	case o.since != nil: // a list that has emptied is a change too
+		return o.last.differsFrom(o.since) && (len(o.Where) == 0 || o.last.Matched || o.last.List)
+	case len(o.Where) > 0:
+		return o.last.Matched
 	}
-	differs := last.Text != o.seen.Text
-	if differs && !last.Plain && !o.seen.Plain { // some games write an object's keys in any order
-		differs = len(result.Between(last.Text, o.seen.Text)) > 0
-	}
-	return differs && (matched || o.seen.List) // a list that has emptied is news
+	return !o.Changes || o.last.differsFrom(o.first)
 }
 
 // An observation is the answer, or the line above one in plain text.
@@ -157,51 +206,50 @@ type observation struct {
 	Trouble  string          `json:"last_look_failed,omitempty"`
 	Matched  *bool           `json:"matched,omitempty"`
 	LeftOut  int             `json:"left_out,omitempty"`
-	Look     int             `json:"look,omitempty"`
+	Look     string          `json:"look,omitempty"`
 	Note     string          `json:"note,omitempty"`
+	Picture  bool            `json:"picture_changed,omitempty"`
 	Changes  []result.Change `json:"changes,omitzero"`
 	Value    json.RawMessage `json:"value,omitempty"`
 }
 
-func observationOf(seen result.Selected, asked result.Selection) observation {
-	out := observation{LeftOut: seen.LeftOut}
-	if len(asked.Where) > 0 {
-		out.Matched = &seen.Matched
-	}
-	return out
-}
-
-func (o *observer) answer(ctx context.Context, timedOut bool, trouble error) *Result {
-	seen, out := *o.seen, observationOf(*o.seen, o.Selection)
-	if out.TimedOut = timedOut; trouble != nil {
-		out.Trouble = trouble.Error()
-	}
+// answer completes out with the latest look.
+func (o *observer) answer(out observation) *Result {
+	seen := o.last.Selected
 	if o.Changes {
-		last := o.memory.Swap(ctx, o.key, seen.Text, seen.Plain)
-		switch out.Look = last.Number + 1; {
-		case last.Forgotten:
-			out.Note = "the last look has been forgotten, so this is everything"
-		case last.Number == 0 || last.Plain != seen.Plain:
-		case !seen.Plain:
-			out.Changes = append([]result.Change{}, result.Between(last.Text, seen.Text)...)
-		case last.Text == seen.Text:
-			out.Note, seen.Text = "nothing has changed", ""
-		default:
-			if lines := result.Lines(last.Text, seen.Text); len(lines) < len(seen.Text) {
-				out.Note, seen.Text = "only the lines that changed", lines
-			}
+		kept := *o.last
+		kept.Text = strings.Clone(kept.Text) // it may be a small part of a large result
+		out.Look = o.looks.Put(kept, len(kept.Text))
+	}
+	if o.since != nil {
+		out.Picture = o.last.images != o.since.images
+		if !out.Picture {
+			o.rest.Images = nil
 		}
-	} else if o.memory.Last(o.key).Number > 0 { // later changes start from what was shown last
-		o.memory.Swap(ctx, o.key, seen.Text, seen.Plain)
 	}
-	if o.rest.Text = out.with(seen); o.Changes || o.Pointer != "" || o.Narrows() {
-		o.rest.Images = nil
+	switch old := o.since; {
+	case old == nil && o.Since != "":
+		out.Note = "that look is not known for these arguments, so this is everything"
+	case old == nil || old.Plain != seen.Plain:
+	case !seen.Plain:
+		out.Changes = append([]result.Change{}, result.Between(old.Text, seen.Text)...)
+	case old.Text == seen.Text:
+		out.Note, seen.Text = "no text has changed", ""
+	default:
+		if lines := result.Lines(old.Text, seen.Text); len(lines) < len(seen.Text) {
+			out.Note, seen.Text = "only the lines that changed", lines
+		}
 	}
+	o.rest.Text = out.with(seen, o.Selection)
 	return &o.rest
 }
 
-// with returns the text of an observation of seen.
-func (out observation) with(seen result.Selected) string {
+// with returns the text of an observation of what a selection has left.
+func (out observation) with(seen result.Selected, asked result.Selection) string {
+	out.LeftOut = seen.LeftOut
+	if len(asked.Where) > 0 {
+		out.Matched = &seen.Matched
+	}
 	if !seen.Plain && out.Changes == nil {
 		out.Value = json.RawMessage(seen.Text)
 	}

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -35,6 +37,8 @@ func (w *world) Call(context.Context, link.Request) (json.RawMessage, error) {
 	return []byte(w.state), w.err
 }
 
+// observed returns a function that calls game_observe. It puts the id of the last
+// look in place of LAST in the arguments, and shows each new id as ID.
 func observed(t testing.TB, state string) (b *bridge.Bridge, w *world, observe func(args string) string) {
 	b, w = newBridge(t, &bridge.Options{MaxCalls: 1}), &world{state: state}
 	game := b.Attach("game", w)
@@ -43,7 +47,18 @@ func observed(t testing.TB, state string) (b *bridge.Bridge, w *world, observe f
 	b.AddObserve()
 	b.AddBatch()
 	b.AddReadResult()
-	return b, w, func(args string) string { return call(t, b, "game_observe", `{"tool":"state",`+args+`}`) }
+	look := ""
+	return b, w, func(args string) string {
+		text, err := try(t, b, "game_observe", `{"tool":"state",`+strings.Replace(args, "LAST", look, 1)+`}`)
+		if err != nil {
+			return "error: " + err.Error()
+		}
+		if id := gjson.Get(text, "look").Str; id != "" {
+			look = id
+			return strings.Replace(text, id, "ID", 1)
+		}
+		return text
+	}
 }
 
 const army = `{"turn":"foe", "units":[{"id":9007199254740993,"hp":3,"at":{"x":1},"tags":["archer"],"name":"Ann"},
@@ -74,7 +89,7 @@ func TestAWrongPointerOrFieldSaysWhatIsThere(t *testing.T) {
 		b, _, _ := observed(t, army)
 		began := time.Now()
 		says(t, failure(t, b, "game_observe", `{"tool":"state","pointer":"/unit","wait":60}`), `no member "unit"`, `"/units": array of 2`)
-		says(t, failure(t, b, "game_observe", `{"tool":"state","pointer":"/units","fields":["nmae"],"wait":60}`), `no field "nmae"`, "at.x, hp, id, name") //nolint:misspell // the typo is the test
+		says(t, failure(t, b, "game_observe", `{"tool":"state","pointer":"/units","fields":["Name"],"wait":60}`), `no field "Name"`, "at.x, hp, id, name")
 		equal(t, time.Since(began), 0)
 	})
 }
@@ -84,7 +99,6 @@ func TestASelectionThatMissesAListSaysHowToReachIt(t *testing.T) {
 	for args, want := range map[string]string{
 		`"limit":1`: `such as "/red/units"`,
 		`"pointer":"/red","where":[{"field":"hp","op":"<","value":5}]`: `such as "/red/units"`,
-		`"pointer":"/red","fields":["units.hp"]`:                       `such as "/red/units"`,
 		`"pointer":"/red/units/7"`:                                     `"/red/units/0/hp": 3`,
 		`"pointer":"/red/units/*/hp"`:                                  "no wildcard",
 		`"pointer":"$.red.units[0]"`:                                   "a slash before each key",
@@ -106,31 +120,27 @@ func TestObserveRunsNoWriteAndPassesGatesAndMiddleware(t *testing.T) {
 	equal(t, observe(`"pointer":"/turn"`), "foe")
 }
 
-func TestChangesArePerClientAndNameItemsByTheirIDs(t *testing.T) {
-	b, w, observe := observed(t, army)
-	const args = `"pointer":"/units","fields":["hp"],"changes":true`
-	equal(t, observe(args), `{"look":1,"value":[{"id":9007199254740993,"hp":3},{"id":9007199254740992,"hp":10.0}]}`)
-	equal(t, observe(args), `{"look":2,"changes":[]}`)
+func TestChangesNameItemsByTheirIDs(t *testing.T) {
+	_, w, observe := observed(t, army)
+	const args = `"pointer":"/units","fields":["hp"],"changes":true,"since":"LAST"`
+	equal(t, observe(args), `{"look":"ID","value":[{"id":9007199254740993,"hp":3},{"id":9007199254740992,"hp":10.0}]}`)
+	equal(t, observe(args), `{"look":"ID","changes":[]}`)
 	w.set(strings.Replace(army, `"hp":3`, `"hp":1`, 1), nil)
-	equal(t, observe(args), `{"look":3,"changes":[{"at":"/id=9007199254740993/hp","was":3,"now":1}]}`)
-	for _, other := range []bridge.Request{{Client: "session"}, {ClientName: "name"}} {
-		other.Name, other.Args = "game_observe", []byte(`{"tool":"state",`+args+`}`)
-		result, _ := b.Call(t.Context(), other)
-		says(t, result.Text, `{"look":1,"value":`)
-	}
+	equal(t, observe(args), `{"look":"ID","changes":[{"at":"/id=9007199254740993/hp","was":3,"now":1}]}`)
 }
 
 func TestALookThatWasForgottenSaysSoAndGivesEverything(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it looks at 33 MiB")
 	}
-	_, w, observe := observed(t, "[1]")
+	b, w, observe := observed(t, "[1]")
 	observe(`"changes":true`)
 	w.set(strings.Repeat("x", 33<<20), nil)
-	observe(`"changes":true,"limit":1`)
-	observe(`"changes":true,"limit":2`)
+	for range 2 {
+		call(t, b, "game_observe", `{"tool":"state","changes":true}`)
+	}
 	w.set("[1]", nil)
-	says(t, observe(`"changes":true`), "forgotten", `"value":[1]`)
+	says(t, observe(`"since":"LAST"`), "not known", `"value":[1]`)
 }
 
 func TestPlainTextIsFilteredAndComparedByLine(t *testing.T) {
@@ -139,14 +149,14 @@ func TestPlainTextIsFilteredAndComparedByLine(t *testing.T) {
 	equal(t, observe(`"where":[{"op":"contains","value":"RED"}]`), "{\"matched\":true}\nAnn, in the red team")
 	observe(`"changes":true`)
 	w.set(players+"Cy, watching", nil)
-	equal(t, observe(`"changes":true`), "{\"look\":2,\"note\":\"only the lines that changed\"}\nnew line 4: Cy, watching")
-	equal(t, observe(`"changes":true`), `{"look":3,"note":"nothing has changed"}`)
+	equal(t, observe(`"since":"LAST"`), "{\"look\":\"ID\",\"note\":\"only the lines that changed\"}\nnew line 4: Cy, watching")
+	equal(t, observe(`"since":"LAST"`), `{"look":"ID","note":"no text has changed"}`)
 }
 
 func TestAWaitIsPacedRidesOutAReloadAndLetsOtherCallsThrough(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, w, observe := observed(t, `{"turn":"me","gold":1}`)
-		const mine = `"where":[{"field":"turn","op":"=","value":"me"}],"changes":true`
+		const mine = `"where":[{"field":"turn","op":"=","value":"me"}],"changes":true,"since":"LAST"`
 		observe(mine)
 		w.set(`{"gold":1,"turn":"me"}`, nil)
 		time.AfterFunc(5*time.Second, func() { w.set(`{"turn":"foe","gold":2}`, nil) })
@@ -155,24 +165,22 @@ func TestAWaitIsPacedRidesOutAReloadAndLetsOtherCallsThrough(t *testing.T) {
 		time.AfterFunc(20*time.Second, func() { w.set(`{"turn":"me","gold":3}`, nil) })
 
 		began := time.Now()
-		says(t, call(t, b, "batch", `{"calls":[{"tool":"act"},{"tool":"game_observe","arguments":{"tool":"state","wait":40,`+mine+`}}]}`),
-			`{"matched":true,"look":2,"changes":[{"at":"/gold","was":1,"now":3}]}`)
+		says(t, observe(`"wait":40,`+mine), `{"matched":true,"look":"ID","changes":[{"at":"/gold","was":1,"now":3}]}`)
 		equal(t, time.Since(began).Truncate(time.Second), 20*time.Second)
 		equal(t, w.looks > 20 && w.looks < 40, true)
 	})
 }
 
-func TestAWaitThatRunsOutIsAPlainResultWithTheLastThingSeen(t *testing.T) {
+func TestAWaitThatRunsOutFailsWithTheLastThingSeen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, w, _ := observed(t, `{"turn":"foe"}`)
 		time.AfterFunc(time.Minute, func() { w.set("", fmt.Errorf("%w: gone", link.ErrNotSent)) })
 		began, reports := time.Now(), 0
-		result, err := b.Call(t.Context(), bridge.Request{
+		_, err := b.Call(t.Context(), bridge.Request{
 			Name: "game_observe", Args: []byte(`{"tool":"state","wait":90,"where":[{"field":"turn","op":"=","value":"me"}]}`),
 			Progress: func(link.Progress) { reports++ },
 		})
-		equal(t, err, nil)
-		equal(t, result.Text, `{"timed_out":true,"last_look_failed":"not sent: gone","matched":false,"value":{"turn":"foe"}}`)
+		equal(t, fmt.Sprint(err), `{"timed_out":true,"last_look_failed":"not sent: gone","matched":false,"value":{"turn":"foe"}}`)
 		equal(t, time.Since(began) == 90*time.Second && reports > 80, true)
 	})
 }
@@ -220,7 +228,7 @@ func TestAFieldThatALookHasSeenMayGoAway(t *testing.T) {
 		time.AfterFunc(time.Second, func() { w.set(`{"turn":1}`, nil) })
 		equal(t, observe(`"where":[{"field":"dialog","op":"=","value":null}],"wait":60`), `{"matched":true,"value":{"turn":1}}`)
 
-		const sleepers = `"where":[{"field":"asleep","op":"=","value":true}],"changes":true`
+		const sleepers = `"where":[{"field":"asleep","op":"=","value":true}],"changes":true,"since":"LAST"`
 		w.set(`[{"id":1,"asleep":true},{"id":2}]`, nil)
 		observe(sleepers)
 		w.set(`[{"id":1},{"id":2}]`, nil)
@@ -249,7 +257,7 @@ func TestAWaitInABatchSendsProgress(t *testing.T) {
 			Name: "batch", Args: []byte(`{"calls":[{"tool":"act"},{"tool":"game_observe","arguments":{"tool":"state","where":[{"field":"turn","op":"=","value":"me"}],"wait":30}}]}`),
 			Progress: func(link.Progress) { last, longest = time.Now(), max(longest, time.Since(last)) },
 		})
-		equal(t, err, nil)
+		says(t, err, "timed_out")
 		equal(t, time.Since(began), 30*time.Second)
 		equal(t, longest, time.Second)
 	})

@@ -10,16 +10,15 @@ import (
 
 	"github.com/gamebridge/gamebridge/internal/clients"
 	"github.com/gamebridge/gamebridge/internal/result"
-	"github.com/gamebridge/gamebridge/schema"
 )
 
 const readResultName = "read_result"
 
 type readArgs struct {
-	Handle string `json:"handle" jsonschema_description:"The handle from the notice on a result that was cut."`
-	Offset int    `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"The byte at which to start reading or searching."`
-	Size   int    `json:"size,omitempty" jsonschema:"minimum=0" jsonschema_description:"The most bytes to return. The default suits every client."`
-	Search string `json:"search,omitempty" jsonschema:"maxLength=256" jsonschema_description:"Text to find, in any letter case. Each match is shown with its offset and surroundings."`
+	Handle string `json:"handle" jsonschema_description:"From the notice on a result that was cut."`
+	Offset int    `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"The byte at which to start."`
+	Size   int    `json:"size,omitempty" jsonschema:"minimum=0" jsonschema_description:"The most bytes."`
+	Search string `json:"search,omitempty" jsonschema:"maxLength=256" jsonschema_description:"Text to find, in any letter case."`
 	result.Selection
 }
 
@@ -27,20 +26,15 @@ type readArgs struct {
 // a handle, by which the model reads the rest. Results are held for 15 minutes,
 // up to 256 of them and 64 MiB.
 func (b *Bridge) AddReadResult() {
-	input, _ := schema.For[readArgs]() // a test shows that it is valid
-	AddRaw(b, Tool{
-		Name: readResultName, Input: input, ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Meta: builtIn, Uncapped: true, // it cuts its own pages
+	Add(b, Tool{
+		Name: readResultName, ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Meta: builtIn,
+		Uncapped:    true, // it cuts its own pages
 		Description: "Read more of a result that was cut for its size: from an offset, a selection, or the matches of a search.",
-	}, func(ctx context.Context, req *Request) (*Result, error) {
-		in, err := schema.Decode[readArgs](req.Args)
-		if err != nil {
-			return nil, err
-		}
-		if most := clients.Named(req.ClientName).MaxText; most > 0 && b.opts.MaxResultBytes <= defaultMaxResultBytes {
+	}, func(ctx context.Context, in readArgs) (string, error) {
+		if most := clients.Named(scopeOf(ctx).call.ClientName).MaxText; most > 0 && b.opts.MaxResultBytes <= defaultMaxResultBytes {
 			in.Size = min(in.Size, most)
 		}
-		text, err := b.readResult(ctx, in)
-		return &Result{Text: text}, err
+		return b.readResult(ctx, in)
 	})
 }
 
@@ -54,7 +48,7 @@ func (b *Bridge) readResult(ctx context.Context, in readArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		text = observationOf(seen, in.Selection).with(seen)
+		text = observation{}.with(seen, in.Selection)
 	} else if in.Pointer != "" {
 		v, err := result.Follow(ctx, text, in.Pointer)
 		if err != nil {

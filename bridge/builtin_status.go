@@ -23,8 +23,7 @@ type gameStatus struct {
 func (b *Bridge) AddStatus() {
 	Add(b, Tool{
 		Name: "game_status", ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Meta: builtIn,
-		Description: "Show what the bridge knows of the game: its state, address, last error and its age, last reply and calls in flight. " +
-			"It answers at once and sends the game nothing. Use it when a call fails or hangs.",
+		Description: "Show the state of the connection to the game, at once. Use it when a call fails or hangs.",
 	}, func(context.Context, struct{}) (any, error) {
 		games := []gameStatus{}
 		for _, g := range b.Games() {

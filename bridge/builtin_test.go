@@ -48,14 +48,14 @@ func TestTheCursorCoversOnlyTheEventsThatWereShown(t *testing.T) {
 		var page struct {
 			Cursor int
 			More   bool
-			Events []none
+			Events []struct{ Seq int }
 		}
 		for seen := 0; seen < 100; {
-			if err := json.Unmarshal([]byte(call(t, b, "game_events", fmt.Sprintf(`{"after":%d}`, seen))), &page); err != nil {
+			if err := json.Unmarshal([]byte(call(t, b, "game_events", fmt.Sprintf(`{"after":%d}`, page.Cursor))), &page); err != nil {
 				t.Fatal(err)
 			}
 			seen += len(page.Events)
-			equal(t, fmt.Sprint(page.Cursor, page.More), fmt.Sprint(seen, seen < 100))
+			equal(t, fmt.Sprint(page.Events[len(page.Events)-1].Seq, page.More), fmt.Sprint(seen, seen < 100))
 		}
 	}
 }
@@ -68,7 +68,7 @@ func TestAModelCanWaitForNewEventsAndLearnTheirNames(t *testing.T) {
 		time.AfterFunc(time.Second, func() { game.log.Add("step", nil) })
 
 		equal(t, events(t, b, `{"new":true,"wait":60}`), "[{2}] cursor=2 missed=0 more=false")
-		says(t, call(t, b, "game_events", `{"after":1,"names":["opened"]}`), `"known_names":["door","step"]`)
+		says(t, call(t, b, "game_events", `{"names":["opened"]}`), `"known_names":["door","step"]`)
 	})
 }
 

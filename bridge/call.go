@@ -39,6 +39,8 @@ type Request struct {
 	Progress func(link.Progress)
 	// Tool is filled in by the bridge, for middleware to read.
 	Tool *Tool
+
+	anonymous bool // it came over HTTP with no session, so other clients may pass for its own
 }
 
 // A Handler runs a call. It should return soon after ctx ends.
@@ -157,7 +159,7 @@ func (c *call) handle(ctx context.Context) (res *Result, err error) {
 	if res, err = handler(ctx, &req); err != nil {
 		return nil, err
 	}
-	return withImages(res, c.entry.Image), nil
+	return res.finished(c.entry.Image), nil
 }
 
 func (c *call) afterMiddleware(ctx context.Context, req *Request) (*Result, error) {

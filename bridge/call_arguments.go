@@ -13,12 +13,8 @@ import (
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 )
 
-const (
-	// maxTimeout bounds the deadline that an argument can ask for.
-	maxTimeout = 24 * time.Hour
-	// maxDepth bounds tools that call tools.
-	maxDepth = 8
-)
+// maxDepth bounds tools that call tools.
+const maxDepth = 8
 
 // check checks the arguments, completes the request and sets the deadline.
 func (c *call) check() (err error) {
@@ -47,9 +43,8 @@ func (t *Tool) asMeant(doc json.RawMessage) json.RawMessage {
 	if len(t.Aliases) == 0 && !clients.MayHaveExtras(doc) || !args.IsObject() || !json.Valid(doc) {
 		return doc
 	}
-	described, _ := t.Input.MarshalJSON() // a schema always marshals
 	unwanted := slices.DeleteFunc(clients.Extras(), func(name string) bool {
-		return jsonx.Get(jsonx.Parse(described), "properties."+name).Exists()
+		return t.schema().Get("properties." + name).Exists()
 	})
 	renamed := map[string]string{}
 	for alias, name := range t.Aliases {
@@ -64,14 +59,4 @@ func (t *Tool) asMeant(doc json.RawMessage) json.RawMessage {
 		}
 	}
 	return append(meant, '}')
-}
-
-// timeout returns how long the call may take.
-func (c *call) timeout() time.Duration {
-	t := c.Tool
-	unit, asked := cmp.Or(t.TimeoutUnit, time.Second), jsonx.Parse(c.Args).Get(gjson.Escape(t.timeoutArgument()))
-	if unit > 0 && asked.Type == gjson.Number && asked.Num > 0 {
-		return time.Duration(min(asked.Num*float64(unit), float64(maxTimeout))) + max(t.TimeoutMargin, 0)
-	}
-	return cmp.Or(t.Timeout, c.bridge.opts.Timeout)
 }

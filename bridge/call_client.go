@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // maxClients bounds the clients that are remembered. It is far above the usual
@@ -11,7 +12,10 @@ import (
 const maxClients = 16384
 
 // A clientKey tells clients apart. Where MCP has no sessions, only their names do.
-type clientKey struct{ session, name string }
+type clientKey struct {
+	session, name string
+	anonymous     bool
+}
 
 // A client holds what one client has been told.
 type client struct {
@@ -20,7 +24,10 @@ type client struct {
 }
 
 // told is how far a client has been told of one game.
-type told struct{ restarts, events atomic.Uint64 }
+type told struct {
+	restarts, events atomic.Uint64
+	restartTold      atomic.Pointer[time.Time] // when it last heard of a restart
+}
 
 // of allows for a game that was attached after the client's first call.
 func (c *client) of(g *Game) *told { return cmp.Or(c.told[g], new(told)) }

@@ -26,7 +26,7 @@ type call struct {
 	parent *call // and the same if it is of this bridge
 	depth  int
 
-	sent     atomic.Int64 // game calls that were, or may yet be, sent
+	tally    tally
 	progress progress
 }
 
@@ -75,7 +75,8 @@ func (b *Bridge) newCall(ctx context.Context, req Request, place *queue.Place) *
 	c := &call{Request: req, bridge: b, place: place, began: time.Now(), outer: current(ctx)}
 	c.Game = cmp.Or(c.Game, b.gameOf(ctx))
 	if origin := scopeOf(ctx).call; origin != nil && origin.bridge == b {
-		c.Client, c.ClientName, c.parent = origin.Client, origin.ClientName, c.outer
+		c.Client, c.ClientName, c.anonymous = origin.Client, origin.ClientName, origin.anonymous
+		c.parent = c.outer
 	}
 	if c.outer != nil {
 		c.depth = c.outer.depth + 1
@@ -96,7 +97,7 @@ func (b *Bridge) newCall(ctx context.Context, req Request, place *queue.Place) *
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	c.middleware = b.middleware
-	c.client = b.clients.get(clientKey{c.Client, c.ClientName}, b.games)
+	c.client = b.clients.get(clientKey{c.Client, c.ClientName, c.anonymous}, b.games)
 	return c
 }
 

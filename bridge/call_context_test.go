@@ -45,6 +45,7 @@ func TestRightsStayInTheirBridgeAndEndWithTheirCall(t *testing.T) {
 		addText(b, bridge.Tool{Name: "doc"}, strings.Repeat("x", 2000))
 		addText(b, bridge.Tool{Name: "run"}, "")
 		b.Gate("doc", "run")
+		b.AddReadResult()
 		return b
 	}
 	first, second := gated(), gated()
@@ -148,11 +149,11 @@ func TestAGameThatIsPassedATimeoutHasTimeToAnswerInItsOwnUnit(t *testing.T) {
 			return tool, err
 		}
 		bridge.Announce(b, game, listing)
-		bridge.Forward[timed](b, game, bridge.Tool{Name: "walk"})
+		bridge.Forward[timed](b, game, bridge.Tool{Name: "walk", TimeoutArgument: "timeout"})
 		bridge.Forward[timed](b, game, bridge.Tool{Name: "strict", TimeoutMargin: -1})
 		for _, c := range [][3]string{
 			{"walk", `{"timeout":1}`, "2s"}, {"strict", `{"timeout":1}`, "1s"}, {"stated", "", "1h0m0s"}, {"stated", `{"patience":2}`, "2m1s"},
-			{"named", `{"timeoutMs":120000}`, "2m1s"}, {"described", `{"timeout":30000}`, "31s"},
+			{"named", `{"timeoutMs":120000}`, "2m1s"}, {"described", `{"timeout":60000}`, "1m1s"},
 		} {
 			equal(t, c[0]+call(t, b, c[0], c[1]), c[0]+c[2])
 		}

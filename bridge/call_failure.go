@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
@@ -31,10 +32,29 @@ func temporary(err error) bool {
 	return errors.Is(err, link.ErrNotSent) || errors.Is(err, link.ErrOutcomeUnknown)
 }
 
-// countSent notes that n game calls are going out, or did not after all.
-func (c *call) countSent(n int64) {
+// A tally counts the game calls of one tool call, and of those within it.
+type tally struct {
+	sent    atomic.Int64 // those that have gone out, or may yet
+	refused atomic.Int64
+	failed  atomic.Bool // the latest to end did
+}
+
+func (c *call) noteSending() {
 	for ; c != nil; c = c.outer {
-		c.sent.Add(n)
+		c.tally.sent.Add(1)
+	}
+}
+
+func (c *call) noteOutcome(err error) {
+	for ; c != nil; c = c.outer {
+		c.tally.failed.Store(err != nil)
+		switch {
+		case err == nil:
+		case errors.Is(err, link.ErrNotSent):
+			c.tally.sent.Add(-1)
+		case !errors.Is(err, link.ErrOutcomeUnknown):
+			c.tally.refused.Add(1)
+		}
 	}
 }
 
@@ -48,23 +68,31 @@ func (c *call) word(ctx context.Context, res *Result, err error) error {
 	return advise(err)
 }
 
-// judge gives err the kind that is true of the whole call, whatever its last step says.
+// judge gives err the kind that is true of the whole call, whatever its last step
+// says and however the handler has wrapped it.
 func (c *call) judge(err error) error {
-	if !errors.Is(err, link.ErrNotSent) || c.sent.Load() == 0 {
+	sent := c.tally.sent.Load()
+	if err == nil || sent == 0 || errors.Is(err, link.ErrOutcomeUnknown) {
 		return err
 	}
-	cause := fmt.Errorf("part of the call reached the game, and the rest failed: %w", err)
-	return &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: cause, Temporary: temporary(err)}
+	changes := sent - c.tally.refused.Load()
+	if c.entry.ReadOnly || c.entry.builtIn { // the latter say for themselves what ran
+		changes = 0
+	}
+	switch {
+	case errors.Is(err, link.ErrNotSent), changes > 0 && c.tally.failed.Load():
+		cause := fmt.Errorf("part of the call reached the game, and the rest failed: %w", err)
+		return &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: cause, Temporary: temporary(err)}
+	case changes > 1: // the handler has found fault with a later reply
+		return fmt.Errorf("%w\nPart of the call ran in the game before this failure.", err) //nolint:revive,staticcheck // for a model
+	}
+	return err
 }
 
 // advise returns a failure as the model reads it. This is the only place that
 // says whether a call may be repeated.
 func advise(err error) *ResultError {
-	advised := &ResultError{cause: err}
-	if inner := new(ResultError); errors.As(err, &inner) {
-		advised.Result = inner.Result
-	}
-	advised.Text = err.Error()
+	advised := &ResultError{Result: *shown(err), cause: err}
 	switch {
 	case errors.Is(err, link.ErrOutcomeUnknown):
 		advised.Text = "outcome unknown (it may have run; look before repeating): " + advised.Text

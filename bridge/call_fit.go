@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -18,41 +17,26 @@ func (c *call) fit(ctx context.Context, res *Result, err error) (*Result, error)
 	if c.parent != nil {
 		return res, err
 	}
-	res, err = c.present(ctx, res, err)
-	return c.withNotices(ctx, res, err)
-}
-
-// present makes the outcome of a call fit its client.
-func (c *call) present(ctx context.Context, res *Result, err error) (*Result, error) {
-	b, client := c.bridge, clients.Named(c.ClientName)
-	limit := b.opts.MaxResultBytes
-	if limit < 0 || c.entry != nil && c.entry.Uncapped {
-		return res, err
-	}
 	if err != nil {
 		res = shown(err)
 	}
-	// Whoever sets a higher limit knows their client better than we do.
-	if len(res.Text) > limit || limit <= defaultMaxResultBytes && !client.Takes(res.Text) {
-		res.Text = b.cut(res.Text)
-	} else if err != nil && len(res.Images) == 0 {
-		return nil, err
+	b, client := c.bridge, clients.Named(c.ClientName)
+	if limit := b.opts.MaxResultBytes; limit >= 0 {
+		// Whoever sets a higher limit knows their client better than we do.
+		long := len(res.Text) > limit || limit <= defaultMaxResultBytes && !client.Takes(res.Text)
+		if long && (c.entry == nil || !c.entry.Uncapped) && b.hasBuiltIn(readResultName) {
+			res.Text = b.cut(res.Text)
+		}
+		fitImages(ctx, res, client)
 	}
-	fitImages(ctx, res, client)
+	// The client reads neither a call that it gave up nor one of a job left running.
+	if origin := scopeOf(ctx).call; ctx.Err() == nil && (origin == nil || origin.bridge != b) {
+		res.Notices = append(res.Notices, c.notices()...)
+	}
 	if err != nil {
 		return nil, &ResultError{Result: *res, cause: err}
 	}
 	return res, nil
-}
-
-// shown returns what the model is given of an error.
-func shown(err error) *Result {
-	var res Result
-	if e := new(ResultError); errors.As(err, &e) {
-		res = e.Result
-	}
-	res.Text = err.Error()
-	return &res
 }
 
 // pageSize is the most text that reaches the model whole in every client.
@@ -63,16 +47,13 @@ func (o *Options) pageSize() int {
 	return min(o.MaxResultBytes, clients.PageSize)
 }
 
-// cut returns the start of text, after a notice of how to get the rest.
+// cut holds text, and returns its start after a notice of how to get the rest.
 func (b *Bridge) cut(text string) string {
-	next := func(int) string { return "The rest was not kept; ask for less." }
-	if b.hasBuiltIn(readResultName) {
-		handle := b.held.Put(text)
-		next = func(offset int) string {
-			return fmt.Sprintf(`Read on with %s {"handle":%q,"offset":%d}, or give it a search, or a pointer with where, fields or limit.`, readResultName, handle, offset)
-		}
-	}
-	return result.Page(text, 0, b.opts.pageSize(), next)
+	handle := b.held.Put(text, len(text))
+	return result.Page(text, 0, b.opts.pageSize(), func(offset int) string {
+		return fmt.Sprintf(`Read on with %s {"handle":%q,"offset":%d}, `+
+			"or give it a search, or a pointer with where, fields or limit.", readResultName, handle, offset)
+	})
 }
 
 // fitImages converts and scales the images of r, or leaves them out, and says so.

@@ -70,14 +70,15 @@ func TestCutJSONIsOutlinedAndReadByPointerOrSearch(t *testing.T) {
 	says(t, failure(t, b, "read_result", `{"handle":"GUESS"}`), "no result has this handle")
 }
 
-func TestWithoutReadResultACutIsStillSaid(t *testing.T) {
+func TestTextAndErrorsPastTheLimitAreCutUnlessTheToolIsUncapped(t *testing.T) {
 	b, text := newBridge(t, nil), strings.Repeat("x", 65537)
 	addText(b, bridge.Tool{Name: "big"}, text)
+	b.AddReadResult()
 	addText(b, bridge.Tool{Name: "fits"}, text[1:])
 	addText(b, bridge.Tool{Name: "exempt", Uncapped: true}, text)
 	bridge.Add(b, bridge.Tool{Name: "fails"}, func(context.Context, none) (string, error) { return "", &link.GameError{Message: text} })
 
-	says(t, call(t, b, "big", "")[:200], "of 65537", "was not kept")
+	says(t, call(t, b, "big", "")[:200], "of 65537", "read_result")
 	equal(t, call(t, b, "fits", ""), text[1:])
 	equal(t, call(t, b, "exempt", ""), text)
 	err := failure(t, b, "fails", "")

@@ -110,7 +110,7 @@ func TestUnderCompactAMistakeLeadsToTheTool(t *testing.T) {
 	equal(t, client.Call("list_game_tools", `{"query":"walk"}`), `{"tools":[],"search_a_name_for_its_schema":["act"]}`)
 	says(t, client.CallError("game_observe", `{"tool":"act"}`), "through call_game_tool")
 	says(t, client.CallError("call_game_tool", `{"name":"teleport"}`), "list_game_tools finds")
-	says(t, client.CallError("game_events", `{"cursor":9}`), "after is 9")
+	says(t, client.CallError("game_events", `{"cursor":9}`), "after is no cursor")
 	_, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "act"})
 	says(t, err, "not listed", "through call_game_tool")
 }

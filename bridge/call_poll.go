@@ -15,7 +15,8 @@ import (
 // calls use the game during them.
 //
 // A check whose [link.Failure] is temporary is tried again, so it must only
-// look. Unless check calls [Report], Poll reports the seconds spent.
+// look. It should be done only on a sign that this job has ended, since a game that
+// has restarted is no longer busy either. Unless check calls [Report], Poll reports the seconds spent.
 func Poll(ctx context.Context, check func(context.Context) (done bool, err error)) error {
 	pauses := pollPauses()
 	reports := new(progress)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -48,6 +49,7 @@ func Report(ctx context.Context, report link.Progress) {
 	if p.reports++; p.reports == 1 || report.Done > p.done {
 		p.done = report.Done
 		p.take()
+		report.Message = redact.InResults().Text(report.Message)
 		p.latest <- report
 	}
 }

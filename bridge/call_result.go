@@ -2,12 +2,14 @@ package bridge
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/internal/result"
 )
 
@@ -49,7 +51,7 @@ type ResultError struct {
 // Error returns the text of the result.
 func (e *ResultError) Error() string { return e.Text }
 
-// Unwrap returns the handler's own error, if the bridge has cut or added to it.
+// Unwrap returns the error that the result words, if there is one.
 func (e *ResultError) Unwrap() error { return e.cause }
 
 // isResult reports whether a T is something other than JSON to be marshalled.
@@ -96,15 +98,16 @@ func fromJSON(doc json.RawMessage) *Result {
 	return &Result{Text: string(doc)}
 }
 
-// withImages returns a copy of r in which what [Tool.Image] points at has become
-// images, and every image has a type.
-func withImages(r *Result, imagePath string) *Result {
+// finished returns a copy of r with its secrets hidden, in which what [Tool.Image]
+// points at has become images, and every image has a type.
+func (r *Result) finished(imagePath string) *Result {
 	var out Result
 	if r != nil {
-		out = Result{Text: r.Text, Images: slices.Clone(r.Images), Notices: slices.Clip(r.Notices)}
+		out = Result{Text: r.Text, Images: slices.Clone(r.Images), Notices: slices.Clone(r.Notices)}
 	}
 	var found [][]byte
 	out.Text, found = result.Extract(out.Text, imagePath)
+	out.hideSecrets()
 	for _, data := range found {
 		out.Images = append(out.Images, Image{Data: data})
 	}
@@ -114,4 +117,23 @@ func withImages(r *Result, imagePath string) *Result {
 		}
 	}
 	return &out
+}
+
+func (r *Result) hideSecrets() {
+	secrets := redact.InResults()
+	r.Text = secrets.Result(r.Text)
+	for i, notice := range r.Notices {
+		r.Notices[i] = secrets.Text(notice)
+	}
+}
+
+// shown returns what the model is given of an error.
+func shown(err error) *Result {
+	var res Result
+	if e := new(ResultError); errors.As(err, &e) {
+		res = Result{Images: e.Images, Notices: slices.Clone(e.Notices)}
+	}
+	res.Text = err.Error()
+	res.hideSecrets()
+	return &res
 }

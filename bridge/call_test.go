@@ -30,7 +30,7 @@ func TestTheArgumentBeatsTheToolWhichBeatsTheOption(t *testing.T) {
 		{0, bridge.Tool{}, "", 50 * time.Second},
 		{time.Second, bridge.Tool{}, "", time.Second},
 		{time.Second, bridge.Tool{Timeout: time.Minute}, "", time.Minute},
-		{time.Second, bridge.Tool{Timeout: time.Minute}, `{"timeout":"90.5"}`, 90500 * time.Millisecond},
+		{time.Second, bridge.Tool{Timeout: time.Minute, TimeoutArgument: "timeout"}, `{"timeout":"90.5"}`, 90500 * time.Millisecond},
 		{time.Second, bridge.Tool{TimeoutUnit: time.Millisecond}, `{"timeout":250}`, 250 * time.Millisecond},
 		{time.Second, bridge.Tool{TimeoutUnit: -1}, `{"timeout":250}`, time.Second},
 		{time.Second, bridge.Tool{}, `{"timeout":-1}`, time.Second},
@@ -54,7 +54,7 @@ func TestATimeoutThatIsADurationCountsAsOne(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		b := newBridge(t, nil)
-		bridge.Add(b, bridge.Tool{Name: "deadline"}, func(ctx context.Context, _ args) (string, error) {
+		bridge.Add(b, bridge.Tool{Name: "deadline", TimeoutArgument: "timeout"}, func(ctx context.Context, _ args) (string, error) {
 			deadline, _ := ctx.Deadline()
 			return time.Until(deadline).String(), nil
 		})
@@ -112,7 +112,7 @@ func TestTimeInTheQueueCountsAndSuchACallNeverRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBridge(t, &bridge.Options{MaxCalls: 1})
 		_, release := addBlocking(b, "wait")
-		bridge.Add(b, bridge.Tool{Name: "late"}, func(context.Context, timed) (string, error) {
+		bridge.Add(b, bridge.Tool{Name: "late", TimeoutArgument: "timeout"}, func(context.Context, timed) (string, error) {
 			t.Error("it ran")
 			return "", nil
 		})

@@ -33,14 +33,10 @@ func (b *Bridge) Attach(name string, caller Caller) *Game {
 	if slices.ContainsFunc(b.games, func(g *Game) bool { return g.name == name }) {
 		b.mistake(fmt.Errorf("two games are named %q; rename one", name))
 	}
-	secrets := redact.NewValues(ability[secretKeeper](caller, new(unable)).Secrets()...)
 	if b.opts.Replay != nil {
 		caller = b.opts.Replay.calls.Player(name)
 	}
-	g := &Game{bridge: b, name: name, can: abilitiesOf(caller)}
-	if caller != nil {
-		g.caller = b.withRecording(name, caller, secrets)
-	}
+	g := &Game{bridge: b, name: name, caller: b.withRecording(name, caller), can: abilitiesOf(caller)}
 	g.instances = []*Game{g}
 	b.games = append(b.games, g)
 	if caller == nil {
@@ -113,21 +109,25 @@ func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, err
 		return nil, err
 	}
 	c := current(ctx)
-	if req.Progress == nil && c != nil && c.Progress != nil {
+	if c == nil {
+		return g.caller.Call(ctx, req)
+	}
+	if req.Progress == nil && c.Progress != nil {
 		req.Progress = func(p link.Progress) { Report(ctx, p) }
 	}
-	if c != nil && g.can.reportsSent && req.Sent == nil {
+	if req.Check == nil {
+		req.Check = func() error { return c.knowsOfRestart(g) }
+	}
+	if req.Sent == nil && g.can.reportsSent {
 		req.Sent = c.place.Sent
-	} else if c != nil {
+	} else {
 		c.place.Sent()
 	}
-	c.countSent(1)
+	c.noteSending()
 	reply, err := g.caller.Call(ctx, req)
-	if errors.Is(err, link.ErrNotSent) {
-		c.countSent(-1)
-		if c != nil && temporary(err) && ctx.Err() == nil && g.Status().State == link.StateDown {
-			c.place.NoGame(err)
-		}
+	c.noteOutcome(err)
+	if errors.Is(err, link.ErrNotSent) && temporary(err) && ctx.Err() == nil && g.Status().State == link.StateDown {
+		c.place.NoGame(err)
 	}
 	return reply, err
 }

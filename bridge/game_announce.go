@@ -53,14 +53,14 @@ type GameTool struct {
 	// ReadOnly lets the tool through [Options.ReadOnly]. A game's word is not
 	// enough for a call to be resent.
 	ReadOnly bool `json:"readOnly"`
-	// Additive says that the tool destroys nothing. See [Tool.Destructive].
+	// Additive says that the tool destroys nothing. See [Tool.Additive].
 	Additive bool `json:"-"`
 
 	// Timeout is the deadline of a call, as for [Tool].
 	Timeout time.Duration `json:"-"`
 	// TimeoutArgument and TimeoutUnit are as for [Tool]. If both are zero, an
 	// argument named timeoutMs or timeout_ms counts milliseconds, and so does a
-	// timeout whose description says so.
+	// timeout whose description says so. Such an argument only lengthens the default.
 	TimeoutArgument string        `json:"-"`
 	TimeoutUnit     time.Duration `json:"-"`
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -65,8 +63,9 @@ func (c *catalog) read(ctx context.Context, listings []json.RawMessage) (tools [
 			if err == nil && !named[tool.Name] {
 				var e *entry
 				if e, err = c.entry(tool); err == nil {
-					described, _ := e.Input.MarshalJSON() // a schema always marshals
-					tools, named[tool.Name], size = append(tools, e), true, size+len(described)+len(e.Title)+len(e.Description)
+					tools = append(tools, e)
+					named[tool.Name] = true
+					size += len(e.schema().Raw) + len(e.Title) + len(e.Description)
 				}
 			}
 			if err != nil {
@@ -90,35 +89,18 @@ func (c *catalog) entry(tool GameTool) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if tool.TimeoutArgument == "" && tool.TimeoutUnit == 0 {
-		tool.TimeoutArgument, tool.TimeoutUnit = timeoutOf(input)
-	}
-	return c.bridge.newEntry(RawTool{
+	raw := RawTool{
 		Tool: Tool{
 			Name: jsonx.Head(unsafeInName.ReplaceAllString(tool.Name, "_"), maxName), Method: tool.Name,
 			Title: tool.Title, Description: tool.Description, Input: input, Image: "*", Announced: true,
-			ReadOnly: tool.ReadOnly, Destructive: !tool.ReadOnly && !tool.Additive,
+			ReadOnly: tool.ReadOnly, Additive: tool.Additive && !tool.ReadOnly,
 			Timeout: tool.Timeout, TimeoutArgument: tool.TimeoutArgument, TimeoutUnit: tool.TimeoutUnit,
 		},
-		// A game's word that a tool changes nothing is not enough to resend its call.
-		Handler: c.game.forwarder(false, func(args json.RawMessage) link.Request { return c.Request(tool.Name, args) }),
+		Handler: c.game.forwarder(func(args json.RawMessage) link.Request { return c.Request(tool.Name, args) }),
 		Game:    c.game,
-	})
-}
-
-var milliseconds = regexp.MustCompile(`(?i)millisec|\bms\b`)
-
-// timeoutOf finds a timeout argument that counts milliseconds.
-func timeoutOf(input *schema.Schema) (name string, unit time.Duration) {
-	described, _ := input.MarshalJSON() // a schema always marshals
-	properties := jsonx.Parse(described).Get("properties")
-	for _, name := range []string{"timeoutMs", "timeout_ms"} {
-		if properties.Get(name).Exists() {
-			return name, time.Millisecond
-		}
 	}
-	if milliseconds.MatchString(properties.Get("timeout.description").Str) {
-		return "", time.Millisecond
+	if tool.TimeoutArgument == "" && tool.TimeoutUnit == 0 {
+		raw.timeout = timeoutIn(raw.schema())
 	}
-	return "", 0
+	return c.bridge.newEntry(raw)
 }

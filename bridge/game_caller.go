@@ -12,7 +12,7 @@ import (
 // A Caller is all that a bridge needs of a game. A [*link.Link] is one.
 //
 // The bridge also uses these methods of a link, if the Caller has them: Status,
-// Events, Connect, NextConnect, Accepts, Secrets, Suspend, Resume, Err and Close.
+// Events, Connect, NextConnect, Accepts, Suspend, Resume, Err and Close.
 // A Caller that wraps another keeps them by having the method Unwrap() Caller, or by embedding it.
 type Caller interface {
 	// Call sends req at most once, and returns soon after ctx ends. It may be
@@ -41,7 +41,6 @@ type (
 		Suspend(reason string)
 		Resume()
 	}
-	secretKeeper interface{ Secrets() []string }
 )
 
 // abilities holds one of each, from the Caller's chain or else from [unable].
@@ -83,7 +82,6 @@ func (*unable) Connect(context.Context) error { return nil }
 func (*unable) NextConnect() <-chan struct{}  { return nil }
 func (*unable) Accepts() bool                 { return false }
 func (*unable) Err() error                    { return nil }
-func (*unable) Secrets() []string             { return nil }
 func (*unable) Suspend(string)                {}
 func (*unable) Resume()                       {}
 func (*unable) Close() error                  { return nil }

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/gamebridge/gamebridge/internal/recording"
-	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -24,21 +23,14 @@ func ReadRecording(r io.Reader) (*Recording, error) {
 	return &Recording{*calls}, nil
 }
 
-// withRecording wraps the caller of a game whose calls are recorded or replayed.
-func (b *Bridge) withRecording(game string, caller Caller, secrets *redact.Values) Caller {
-	if b.recorder == nil && b.opts.Replay == nil {
+// withRecording wraps the caller of a game if its calls are to be recorded.
+func (b *Bridge) withRecording(game string, caller Caller) Caller {
+	if b.recorder == nil || caller == nil {
 		return caller
 	}
 	return CallerFunc(func(ctx context.Context, req link.Request) (json.RawMessage, error) {
-		recorded := req
-		recorded.Params = secrets.JSON(req.Params) // the link hides them in the outcome
-		if b.opts.Replay != nil {
-			req = recorded
-		}
 		reply, err := caller.Call(ctx, req)
-		if b.recorder != nil {
-			b.recorder.Record(game, recorded, reply, err)
-		}
+		b.recorder.Record(game, req, reply, err)
 		return reply, err
 	})
 }

@@ -178,13 +178,13 @@ func TestAPasswordIsHiddenByValueInARecordingThatStillReplays(t *testing.T) {
 	fake.Handle("say", func(r *bridgetest.Request) (any, error) { return r.Params, nil })
 	say := func(opts *bridge.Options) string {
 		b := newBridge(t, opts)
-		game := b.Attach("game", wrapper{fake.Link(&link.Options{Secrets: []string{"hunter2"}})})
+		game := b.Attach("game", wrapper{fake.Link(&link.Options{Secrets: []string{"hunter2-by-value"}})})
 		bridge.Forward[map[string]string](b, game, bridge.Tool{Name: "say"})
-		return call(t, b, "say", `{"text":"it is hunter2"}`)
+		return call(t, b, "say", `{"text":"it is hunter2-by-value"}`)
 	}
 	live := say(&bridge.Options{Record: &recording})
-	says(t, fake.Wait(1).Params, "hunter2")
-	equal(t, strings.Contains(live+recording.String(), "hunter2"), false)
+	says(t, fake.Wait(1).Params, "hunter2-by-value")
+	equal(t, strings.Contains(live+recording.String(), "hunter2-by-value"), false)
 	rec, err := bridge.ReadRecording(&recording)
 	equal(t, err, nil)
 	equal(t, say(&bridge.Options{Replay: rec}), live)

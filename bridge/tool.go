@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"cmp"
 	"encoding/json"
 	"time"
 
@@ -24,31 +23,35 @@ type Tool struct {
 	// Method is what [Forward] calls in the game. Empty means Name.
 	Method string
 
-	// ReadOnly says that the tool changes nothing.
+	// ReadOnly says that the tool changes nothing. Only this lets [Forward] resend a call.
 	ReadOnly bool
-	// Idempotent says that a second call with the same arguments changes
-	// nothing more. Only this or ReadOnly lets [Forward] resend a call.
-	Idempotent bool
+	// Additive says that the tool only adds, and overwrites or removes nothing.
+	Additive bool
 	// Destructive says that the tool may overwrite or remove something, so that a
-	// client can ask its user first. False tells clients that it only adds.
+	// client can ask its user first. The bridge sets it on every tool that is neither
+	// ReadOnly nor Additive.
 	Destructive bool
+	// Idempotent tells clients that a second call with the same arguments changes
+	// nothing more.
+	Idempotent bool
 	// ClosedWorld says that the tool reaches nothing but the game, which spares
 	// the user a question in some clients.
 	ClosedWorld bool
 	// Meta is published as the tool's _meta, for clients that read their own keys.
 	Meta map[string]any
 
-	// Timeout is the deadline of a call. Zero means [Options.Timeout]. A
-	// positive number in the timeout argument beats both, up to a day.
+	// Timeout is the deadline of a call. Zero means [Options.Timeout].
 	Timeout time.Duration
-	// TimeoutArgument names that argument. Empty means "timeout".
+	// TimeoutArgument names the argument that sets the deadline instead, up to a day.
+	// It defaults to "timeout" if TimeoutUnit or TimeoutMargin is set. Otherwise an
+	// argument of that name may mean anything, so it can only lengthen Options.Timeout.
 	TimeoutArgument string
-	// TimeoutUnit is what that argument counts. Zero means seconds, unless it
-	// is a time.Duration, and a negative value that it is no deadline.
+	// TimeoutUnit is what that argument counts. Zero means seconds, unless it is a
+	// time.Duration. A negative value means that no argument affects the deadline.
 	TimeoutUnit time.Duration
-	// TimeoutMargin is added to the time that the argument asks for, so that a
-	// game which is passed it can still answer. Zero means a second for a tool
-	// that is forwarded or announced, and otherwise none, as a negative value does.
+	// TimeoutMargin is added to the time that the argument asks for, so that a game
+	// which is passed it can still answer. Zero means a second for a tool that is
+	// forwarded or announced, and no margin for any other. A negative value means none.
 	TimeoutMargin time.Duration
 
 	// Image is the path, keys joined by dots, of a member of a JSON result that
@@ -59,7 +62,7 @@ type Tool struct {
 	// Structured also sends a result that is a JSON object as structured
 	// content, which doubles its size. [Add] then publishes an output schema.
 	Structured bool
-	// Uncapped exempts the tool from [Options.MaxResultBytes].
+	// Uncapped exempts the tool's text from [Options.MaxResultBytes].
 	Uncapped bool
 
 	// Local says that the tool answers at once from the bridge's own memory. It
@@ -80,12 +83,8 @@ type Tool struct {
 	// the game has said that it is read-only.
 	Announced bool
 
-	output json.RawMessage // the output schema, if any
+	output  json.RawMessage // the output schema, if any
+	timeout timeoutArgument // as far as it is known
 }
 
 func (t *Tool) takesSlot() bool { return !t.Local && !t.Relays && !t.Waits }
-
-func (t *Tool) timeoutArgument() string { return cmp.Or(t.TimeoutArgument, "timeout") }
-
-// forwardMargin is the [Tool.TimeoutMargin] of a tool whose arguments go to the game.
-const forwardMargin = time.Second

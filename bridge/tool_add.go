@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -21,8 +19,8 @@ import (
 // the game, and the game's reply to the model. The arguments go as they were
 // checked, so an explicit 0 or false is kept whatever the tags say.
 //
-// If the connection drops before the reply, a tool that is read-only or
-// idempotent is sent once more. No other call is ever repeated.
+// If the connection drops before the reply, a read-only tool is sent once more.
+// No other call is ever repeated.
 func Forward[In any](b *Bridge, game *Game, tool Tool) {
 	err := describeInput[In](&tool)
 	if err == nil {
@@ -47,10 +45,15 @@ func (g *Game) reaches(tool *Tool) error {
 	return nil
 }
 
+// schema returns the tool's input schema as clients see it.
+func (t *Tool) schema() gjson.Result {
+	doc, _ := t.Input.MarshalJSON() // a schema always marshals
+	return jsonx.Parse(doc)
+}
+
 // arguments returns the names of t's arguments, or nil if it takes others too.
 func (t *Tool) arguments() []string {
-	doc, _ := t.Input.MarshalJSON() // a schema always marshals
-	described := jsonx.Parse(doc)
+	described := t.schema()
 	if described.Get("additionalProperties").Type != gjson.False {
 		return nil
 	}
@@ -65,17 +68,17 @@ func (t *Tool) arguments() []string {
 // [ToolSet] or inside another handler.
 func (g *Game) Forwarder(tool Tool) Handler {
 	method := cmp.Or(tool.Method, tool.Name)
-	return g.forwarder(tool.ReadOnly || tool.Idempotent, func(args json.RawMessage) link.Request {
+	return g.forwarder(func(args json.RawMessage) link.Request {
 		return link.Request{Method: method, Params: args, Repeatable: tool.ReadOnly}
 	})
 }
 
 // forwarder returns the handler of every tool that is passed on to the game.
-func (g *Game) forwarder(resend bool, request func(args json.RawMessage) link.Request) Handler {
+func (g *Game) forwarder(request func(args json.RawMessage) link.Request) Handler {
 	return func(ctx context.Context, req *Request) (*Result, error) {
 		call := request(req.Args)
 		reply, err := g.Call(ctx, call)
-		if resend && errors.Is(err, link.ErrDropped) {
+		if call.Repeatable && errors.Is(err, link.ErrDropped) {
 			// Unless it was sent, the second try says nothing about the first.
 			if again, errAgain := g.Call(ctx, call); !errors.Is(errAgain, link.ErrNotSent) {
 				reply, err = again, errAgain
@@ -122,19 +125,8 @@ func describeInput[In any](tool *Tool) (err error) {
 	if tool.Input == nil {
 		tool.Input, err = schema.For[In]()
 	}
-	if tool.TimeoutUnit == 0 && isDuration(reflect.TypeFor[In](), tool.timeoutArgument()) {
-		tool.TimeoutUnit = time.Nanosecond
+	if isDuration(reflect.TypeFor[In](), cmp.Or(tool.TimeoutArgument, "timeout")) {
+		tool.timeout.unit = time.Nanosecond
 	}
 	return err
-}
-
-// isDuration reports whether the named argument is a time.Duration.
-func isDuration(args reflect.Type, argument string) bool {
-	if args.Kind() == reflect.Pointer {
-		args = args.Elem()
-	}
-	return args.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(args), func(f reflect.StructField) bool {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		return name == argument && (f.Type == reflect.TypeFor[time.Duration]() || f.Type == reflect.TypeFor[*time.Duration]())
-	})
 }

@@ -10,11 +10,13 @@ import (
 	"image/png"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -64,10 +66,10 @@ func TestForwardResendsOnceAndOnlyWhatIsDeclaredSafe(t *testing.T) {
 	}{
 		"a write":                     {bridge.Tool{}, []bridgetest.Fault{drop}, "", 1, false},
 		"a read":                      {bridge.Tool{ReadOnly: true}, []bridgetest.Fault{drop}, "", 2, true},
-		"an idempotent write":         {bridge.Tool{Idempotent: true}, []bridgetest.Fault{drop}, "", 2, true},
+		"an idempotent write":         {bridge.Tool{Idempotent: true}, []bridgetest.Fault{drop}, "", 1, false},
 		"a read dropped twice":        {bridge.Tool{ReadOnly: true}, []bridgetest.Fault{drop, drop}, "", 2, false},
 		"a read that got garbage":     {bridge.Tool{ReadOnly: true}, []bridgetest.Fault{bridgetest.Garbage}, "", 1, false},
-		"a read that ran out of time": {bridge.Tool{ReadOnly: true}, []bridgetest.Fault{bridgetest.Stall}, `{"timeout":1}`, 1, false},
+		"a read that ran out of time": {bridge.Tool{ReadOnly: true, TimeoutArgument: "timeout"}, []bridgetest.Fault{bridgetest.Stall}, `{"timeout":1}`, 1, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -213,7 +215,7 @@ func TestStructuredOutputIsOptInAndAlwaysAnObject(t *testing.T) {
 		got, _ := json.Marshal(raw(t, client, name, "{}").StructuredContent)
 		equal(t, name+string(got), name+want)
 	}
-	says(t, raw(t, client, "large", "{}").StructuredContent.(map[string]any)["_notice"], "[Cut: this is bytes 0 to", `{"names":["",`)
+	equal(t, len(raw(t, client, "large", "{}").StructuredContent.(map[string]any)["names"].([]any)), 1000)
 	for _, tool := range listed(t, client.ClientSession) {
 		equal(t, tool.OutputSchema == nil, tool.Name == "plain" || tool.Name == "list")
 	}
@@ -278,9 +280,11 @@ func TestTheServerTakesToolsAndResourcesOfItsOwn(t *testing.T) {
 }
 
 func TestAToolOfASetThatForwardsHasTheMarginOfForward(t *testing.T) {
-	b, game, _ := attached(t, nil)
-	walk := bridge.Tool{Name: "walk"}
-	equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: walk, Handler: game.Forwarder(walk), Game: game}}), nil)
-	walk, _ = b.Tool(t.Context(), "walk")
-	equal(t, walk.TimeoutMargin.Seconds(), 1)
+	synctest.Test(t, func(t *testing.T) {
+		b := newBridge(t, nil)
+		game, walk := b.Attach("game", deadlines("")), bridge.Tool{Name: "walk", TimeoutArgument: "timeout"}
+		walk.Input, _ = schema.For[timed]()
+		equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: walk, Handler: game.Forwarder(walk), Game: game}}), nil)
+		equal(t, call(t, b, "walk", `{"timeout":1}`), "2s")
+	})
 }

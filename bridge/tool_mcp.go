@@ -41,6 +41,7 @@ func fromMCP(ctx context.Context, call *mcp.CallToolRequest) Request {
 	if req.Client != "" && call.ProtocolVersion() >= mcpserve.Sessionless {
 		req.Client = ""
 	}
+	req.anonymous = req.Client == "" && call.Extra != nil && call.Extra.Header != nil
 	if info := call.ClientInfo(); info != nil {
 		req.ClientName = jsonx.Head(info.Name, 100)
 	}
@@ -56,11 +57,12 @@ func fromMCP(ctx context.Context, call *mcp.CallToolRequest) Request {
 }
 
 func (e *entry) toMCP(client clients.Client, result *Result, err error) *mcp.CallToolResult {
-	out := &mcp.CallToolResult{IsError: err != nil}
+	out := new(mcp.CallToolResult)
+	if err == nil && e.Structured {
+		out.StructuredContent, err = e.structured(result)
+	}
 	if err != nil {
-		result = shown(err)
-	} else if e.Structured {
-		out.StructuredContent = structured(result, e.output != nil)
+		result, out.IsError = shown(err), true
 	}
 	if result.Text != "" || len(result.Images) == 0 {
 		out.Content = append(out.Content, &mcp.TextContent{Text: client.Readable(result.Text)})
@@ -74,21 +76,25 @@ func (e *entry) toMCP(client clients.Client, result *Result, err error) *mcp.Cal
 	return out
 }
 
-// structured returns the structured content of a result, or nil. Some clients show
-// the model nothing else, so it also holds the notices, and text that was cut.
-func structured(r *Result, required bool) any {
-	object, notices := "{}", r.Notices
+// structured returns the structured content of a result, or nil if the tool has not
+// promised any. Some clients show the model nothing else, so it also holds the notices.
+func (e *entry) structured(r *Result) (any, error) {
+	object := r.Text
 	switch {
-	case jsonx.IsContainer(r.Text) && r.Text[0] == '{':
-		object = r.Text
-	case !required:
-		return nil
-	case r.Text != "null":
-		notices = append([]string{r.Text}, notices...)
+	case strings.HasPrefix(object, "{") && jsonx.IsContainer(object):
+	case e.output == nil:
+		return nil, nil
+	case object == "null":
+		object = "{}"
+	default: // any object in its place would decode as a whole result
+		failed := &ResultError{Result: *r}
+		failed.Text = "The tool ran, but its result was cut or is no object, so it comes only as text.\n" + r.Text
+		return nil, failed
 	}
-	if len(notices) == 0 {
-		return json.RawMessage(object)
+	if len(r.Notices) == 0 {
+		return json.RawMessage(object), nil
 	}
 	open := jsonx.Without(jsonx.Parse([]byte(object)), "_notice")
-	return json.RawMessage(append(jsonx.AppendMember(open[:len(open)-1], `"_notice"`, jsonx.Quote(strings.Join(notices, "\n\n"))), '}'))
+	open = jsonx.AppendMember(open[:len(open)-1], `"_notice"`, jsonx.Quote(strings.Join(r.Notices, "\n\n")))
+	return json.RawMessage(append(open, '}')), nil
 }

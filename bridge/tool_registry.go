@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -72,9 +71,6 @@ func (b *Bridge) newEntry(tool RawTool) (*entry, error) {
 	if e.Input == nil {
 		e.Input, _ = schema.For[struct{}]() // it has no field to be wrong
 	}
-	if e.forwardsTo != nil {
-		e.TimeoutMargin = cmp.Or(e.TimeoutMargin, forwardMargin)
-	}
 	return e, b.complete(e)
 }
 
@@ -85,8 +81,14 @@ func (b *Bridge) complete(e *entry) (err error) {
 		return errors.New("some clients refuse this name; use 1 to 64 letters, digits, _ and -, and put the game's own name in Method")
 	case e.Structured && e.Image != "":
 		return errors.New("some clients drop an image beside structured content; set Image or Structured, not both")
+	case e.ReadOnly && e.Additive, e.Destructive && (e.ReadOnly || e.Additive):
+		return errors.New("ReadOnly, Additive and Destructive contradict each other; set at most one")
 	case e.handler == nil:
 		return errors.New("it has no handler")
+	}
+	e.Destructive = !e.ReadOnly && !e.Additive
+	if err := e.settleTimeout(); err != nil {
+		return err
 	}
 	if e.builtIn = e.Meta[clients.BuiltInKey] != nil; e.builtIn {
 		e.Meta = nil

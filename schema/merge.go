@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // size is about what n, without its children, costs to copy or to write.
 func (n *node) size() int {
 	size := len(n.title) + len(n.description) + len(n.preset) + len(n.rules["pattern"]) + len(n.rules["format"]) + len(n.rules["contentEncoding"])
-	for _, list := range [][]string{n.enum, n.examples, n.names} {
+	for _, list := range [][]string{n.enum, n.examples, n.names, n.meanings} {
 		for _, s := range list {
 			size += len(s) + 4
 		}
@@ -32,6 +33,9 @@ func (r *reader) both(a, b *node) *node {
 	n.preset, n.first, n.hint = cmp.Or(a.preset, b.preset), cmp.Or(a.first, b.first), nil
 	if len(a.enum) == 0 {
 		n.enum = b.enum
+	}
+	if len(a.meanings) == 0 {
+		n.meanings = b.meanings
 	}
 	if len(a.examples) == 0 {
 		n.examples = b.examples
@@ -61,7 +65,8 @@ func (r *reader) either(a, b *node) *node {
 	if a.hint != nil || b.hint != nil {
 		return hinted(r.either(a.shown(), b.shown()))
 	}
-	n := &node{kinds: a.kinds | b.kinds, first: cmp.Or(a.first, b.first), title: cmp.Or(a.title, b.title), description: cmp.Or(a.description, b.description)}
+	n := &node{kinds: a.kinds | b.kinds, first: cmp.Or(a.first, b.first)}
+	n.describeUnion(a, b)
 	if a.preset == b.preset || b.kinds == kindNull {
 		n.preset = a.preset
 	}
@@ -88,6 +93,23 @@ func (r *reader) either(a, b *node) *node {
 		r.eitherMembers(n, x, y)
 	}
 	return n
+}
+
+// describeUnion keeps what each branch says of its own values.
+func (n *node) describeUnion(a, b *node) {
+	alike := a.title == b.title && a.description == b.description
+	if alike || a.kinds == kindNull || b.kinds == kindNull || len(a.enum)+len(b.enum)+len(a.meanings)+len(b.meanings) == 0 {
+		n.title, n.description = cmp.Or(a.title, b.title), cmp.Or(a.description, b.description)
+		n.meanings = slices.Concat(a.meanings, b.meanings)
+		return
+	}
+	for _, branch := range []*node{a, b} {
+		if words := cmp.Or(branch.description, branch.title); words != "" {
+			values := cmp.Or(strings.Join(branch.enum, ", "), branch.kinds.String())
+			n.meanings = append(n.meanings, values+": "+words)
+		}
+		n.meanings = append(n.meanings, branch.meanings...)
+	}
 }
 
 // hinted returns a node that accepts anything, but is shown as n.

@@ -16,6 +16,7 @@ type node struct {
 	title, description string
 	rules              map[string]string // JSON by keyword; see keywords
 	enum               []string          // JSON scalars
+	meanings           []string          // of the values of a union's branches, each like "A": pauses
 	examples           []string          // JSON
 	preset             string            // the default, as checked JSON
 
@@ -66,7 +67,7 @@ func (n *node) spelt() bool {
 func (n *node) clone() *node {
 	return &node{
 		kinds: n.kinds, title: n.title, description: n.description, preset: n.preset,
-		rules: maps.Clone(n.rules), enum: slices.Clip(n.enum), examples: slices.Clip(n.examples),
+		rules: maps.Clone(n.rules), enum: slices.Clip(n.enum), examples: slices.Clip(n.examples), meanings: n.meanings,
 		items: n.items, names: slices.Clip(n.names), members: maps.Clone(n.members), others: n.others, closed: n.closed,
 		first: n.first, hint: n.hint, again: n.again, fits: n.fits, keyFits: n.keyFits, elapsed: n.elapsed,
 	}

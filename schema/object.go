@@ -60,13 +60,13 @@ func (c *checker) object(n *node, v gjson.Result) {
 }
 
 // omits reports whether v stands for leaving m out. Models and clients fill
-// unused fields with null or "", so these count only where m takes them.
+// unused fields with null, "" or "null", so these count only where m takes them.
 func (c *checker) omits(m member, v gjson.Result) bool {
 	switch n := m.shown(); {
 	case m.needed():
 	case v.Type == gjson.Null:
 		return n.kinds&kindNull == 0 || n.kinds == kindAny && (n.fits != nil || len(n.enum) > 0)
-	case v.Raw == `""`:
+	case v.Raw == `""` || v.Raw == `"null"`:
 		_, taken := c.try(n, v)
 		return !taken
 	}

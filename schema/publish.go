@@ -47,7 +47,7 @@ func (n *node) appendTo(out []byte) []byte {
 // portable returns n with what some client would refuse moved to its description.
 func (n *node) portable() *node {
 	n = n.shown()
-	if len(n.enum) == 0 && n.rules["pattern"] == "" && (n.kinds == kindAny || n.kinds.name() != "") {
+	if len(n.enum)+len(n.meanings) == 0 && n.rules["pattern"] == "" && (n.kinds == kindAny || n.kinds.name() != "") {
 		return n
 	}
 	p, notes := n.clone(), []string(nil)
@@ -70,6 +70,7 @@ func (n *node) portable() *node {
 		delete(p.rules, "pattern")
 		notes = append(notes, "matching "+pattern)
 	}
+	notes = append(notes, n.meanings...)
 	if len(notes) > 0 {
 		p.description = strings.TrimSpace(n.description + " (" + strings.Join(notes, "; ") + ")")
 	}

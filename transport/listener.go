@@ -18,10 +18,13 @@ import (
 )
 
 const (
-	// screenTime is how long a newcomer has to present itself.
+	// screenTime is how long a connection has to present itself.
 	screenTime = 5 * time.Second
-	// maxScreened bounds the newcomers that are being checked at once.
+	// maxScreened bounds the connections that are being checked at once.
 	maxScreened = 64
+	// staleAfter is how long a game may leave a message unanswered before a silent
+	// connection can replace it. It is longer than a call usually has.
+	staleAfter = time.Minute
 )
 
 // A Listener waits for a game that dials us, over TCP or WebSocket. The first
@@ -29,9 +32,11 @@ const (
 //
 // A Listener serves one game. A new connection that passes the checks replaces
 // the last one, since a game that reloads often leaves its old socket open.
-// Without a Token, any program on this machine can take the game's place.
+// Without a Token, any program on this machine can take the game's place. But one
+// that says nothing over TCP waits until the last has ended, or has left a message
+// unanswered for a minute.
 //
-// A newcomer has 5 s to present itself, and 64 are checked at a time.
+// A connection has 5 s to present itself, and 64 are checked at a time.
 type Listener struct {
 	// Addr is the host:port to listen on. Off loopback it needs a Token.
 	Addr string
@@ -69,8 +74,9 @@ type Listener struct {
 	arrivals chan *accepted // holds current until a Dial takes it
 	running  sync.WaitGroup
 	chosen   atomic.Value  // the address that port 0 became
-	serial   atomic.Uint64 // counts newcomers
-	refusal  error         // why the latest newcomer was turned away
+	serial   atomic.Uint64 // counts connections
+	standby  atomic.Uint64 // the serial of the one silent connection that may wait
+	refusal  error         // why the latest connection was turned away
 }
 
 // String implements [Transport]. If Addr has port 0, it gives the port that the
@@ -195,13 +201,13 @@ func (l *Listener) isLocal() bool {
 	return loopback.Is(l.String()) || l.Bound != nil && l.Bound.Addr().Network() == "unix"
 }
 
-// admit makes conn the game's connection, unless a later newcomer passed the
+// admit makes conn the game's connection, unless a later one passed the
 // checks sooner.
-func (l *Listener) admit(conn Conn, serial uint64, from string) {
+func (l *Listener) admit(conn *accepted, from string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	old := l.current
-	if l.closed || old != nil && old.serial > serial {
+	if l.closed || old != nil && old.serial > conn.serial {
 		conn.Close()
 		return
 	}
@@ -209,7 +215,7 @@ func (l *Listener) admit(conn Conn, serial uint64, from string) {
 	case <-l.arrivals: // old was never taken
 	default:
 	}
-	l.current, l.refusal = &accepted{Conn: conn, serial: serial}, nil
+	l.current, l.refusal = conn, nil
 	l.arrivals <- l.current
 	if old != nil {
 		old.successor.Store(&from)
@@ -226,10 +232,40 @@ type accepted struct {
 	Conn
 	serial    uint64
 	successor atomic.Pointer[string]
+	staleAt   atomic.Pointer[time.Time] // nil while it owes no answer
+}
+
+// inUse reports whether there is a connection that only a better one may replace.
+func (l *Listener) inUse() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.current == nil || len(l.arrivals) > 0 {
+		return false
+	}
+	staleAt := l.current.staleAt.Load()
+	return staleAt == nil || time.Now().Before(*staleAt)
+}
+
+func (a *accepted) Send(msg []byte) error {
+	if a.staleAt.Load() == nil {
+		at := time.Now().Add(staleAfter)
+		a.staleAt.CompareAndSwap(nil, &at)
+	}
+	return a.Conn.Send(msg)
+}
+
+func (a *accepted) Close() error {
+	a.staleAt.Store(new(time.Time))
+	return a.Conn.Close()
 }
 
 func (a *accepted) Receive() ([]byte, error) {
 	msg, err := a.Conn.Receive()
+	if err == nil {
+		a.staleAt.Store(nil)
+	} else {
+		a.staleAt.Store(new(time.Time))
+	}
 	if from := a.successor.Load(); err != nil && from != nil {
 		err = fmt.Errorf("a new connection from %s took its place", *from)
 	}

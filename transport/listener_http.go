@@ -66,7 +66,7 @@ func (l *Listener) upgrade(w http.ResponseWriter, r *http.Request) {
 		l.refuse(errors.New("its request was not a WebSocket handshake"))
 		return
 	}
-	l.admit(newWebSocketConn(ws, l.Binary, l.Ping, l.Max), serial, r.RemoteAddr)
+	l.admit(&accepted{Conn: newWebSocketConn(ws, l.Binary, l.Ping, l.Max), serial: serial}, r.RemoteAddr)
 }
 
 func (l *Listener) check(r *http.Request) (status int, err error) {

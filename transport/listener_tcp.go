@@ -25,22 +25,41 @@ func (l *Listener) serveTCP() {
 		}
 		screening <- struct{}{}
 		serial := l.serial.Add(1)
-		l.running.Go(func() {
-			defer func() { <-screening }()
-			ctx, cancel := context.WithTimeout(l.ctx, screenTime)
-			defer cancel()
-			c := &newcomer{streamConn: newStreamConn(conn, l.Framing)}
-			if err := prepare(ctx, c, "the framing's ReadFrame", func() error { return l.screen(conn, c) }); err == nil {
-				l.admit(c, serial, conn.RemoteAddr().String())
-			} else if !errors.Is(err, io.EOF) { // a port check
-				l.refuse(err)
+		l.running.Go(func() { l.receive(conn, serial, screening) })
+	}
+}
+
+// receive admits a connection or turns it away. It frees a place in screening as
+// soon as the connection has been checked.
+func (l *Listener) receive(conn net.Conn, serial uint64, screening <-chan struct{}) {
+	ctx, cancel := context.WithTimeout(l.ctx, screenTime)
+	defer cancel()
+	c := &screenedConn{streamConn: newStreamConn(conn, l.Framing)}
+	err := prepare(ctx, c, "the framing's ReadFrame", func() error { return l.screen(conn, c) })
+	<-screening
+
+	candidate := &accepted{Conn: c, serial: serial}
+	if err == nil && !c.vetted && l.inUse() {
+		candidate.staleAt.Store(new(time.Time)) // until it speaks, any other may replace it
+		l.standby.Store(serial)
+		for err == nil && !c.vetted && l.inUse() {
+			if err = l.screen(conn, c); l.standby.Load() != serial && !c.vetted {
+				err = io.EOF
 			}
-		})
+		}
+	}
+	if err == nil {
+		l.admit(candidate, conn.RemoteAddr().String())
+		return
+	}
+	c.Close()
+	if !errors.Is(err, io.EOF) { // which is a port check
+		l.refuse(err)
 	}
 }
 
 // screen keeps strangers from taking the game's place.
-func (l *Listener) screen(conn net.Conn, c *newcomer) error {
+func (l *Listener) screen(conn net.Conn, c *screenedConn) error {
 	if l.Token != "" {
 		// Read through a small window, so that a stranger cannot make us hold
 		// a large frame, then put back what was read past the token.
@@ -64,21 +83,21 @@ func (l *Listener) screen(conn net.Conn, c *newcomer) error {
 	return conn.SetReadDeadline(time.Time{})
 }
 
-// A newcomer delivers nothing from a browser, however late its request comes:
+// A screenedConn delivers nothing from a browser, however late its request comes:
 // any web page can post text to a loopback port.
-type newcomer struct {
+type screenedConn struct {
 	*streamConn
 	vetted bool
 }
 
-func (c *newcomer) Receive() ([]byte, error) {
+func (c *screenedConn) Receive() ([]byte, error) {
 	if err := c.vet(); err != nil {
 		return nil, err
 	}
 	return c.streamConn.Receive()
 }
 
-func (c *newcomer) vet() error {
+func (c *screenedConn) vet() error {
 	if c.vetted {
 		return nil
 	}

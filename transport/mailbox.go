@@ -24,12 +24,12 @@ var errMailboxInUse = errors.New("another bridge is using the folder; stop it, o
 // are [Offerer]s, and there is one at a time for each folder.
 type Mailbox struct {
 	// Dir is the folder. It is created if its parent exists. Files in it that
-	// the wire does not name are left alone.
+	// the wire does not name are left alone. Ours are for our own user alone.
 	Dir string
 	// Interval is the time between our looks at the folder. Zero means 10 ms.
 	Interval time.Duration
 	// Silence is how long the game may take nothing from the folder before it
-	// counts as gone. Zero means 10 s.
+	// counts as gone, unless it is working on a call. Zero means 10 s.
 	Silence time.Duration
 	// Max caps a file of replies, in bytes. Zero means [framing.DefaultMax].
 	Max int
@@ -40,7 +40,10 @@ func (m *Mailbox) String() string { return m.Dir }
 
 // Traits implements [Describer].
 func (m *Mailbox) Traits() Traits {
-	return Traits{Hint: "Start the game with its mod loaded, and check that it is not paused and that the mod uses this folder."}
+	return Traits{
+		Passive: true,
+		Hint:    "Start the game with its mod loaded, and check that it is not paused and that the mod uses this folder.",
+	}
 }
 
 // Err implements [Checker].
@@ -118,7 +121,7 @@ func (c *mailConn) path(name string) string { return filepath.Join(c.dir, "gameb
 // place makes a file appear whole. It is not synced: a crash ends the session.
 func place(name string, data []byte) error {
 	draft := name[:len(name)-len(".txt")] + ".tmp"
-	if err := os.WriteFile(draft, data, 0o666); err != nil { // the game may be another user
+	if err := os.WriteFile(draft, data, 0o600); err != nil { // a request may hold the password
 		return err
 	}
 	return os.Rename(draft, name)

@@ -31,15 +31,15 @@ type mailConn struct {
 	unread  []byte // lines of the last reply file; only Receive uses these
 	parting bool   // that file said goodbye
 
-	request  sync.Mutex // guards the request file, and the rest
-	occupied bool       // the file was there when we last looked
-	posted   []*letter  // what it holds
-	seen     time.Time  // when the game last took it
-	trouble  error      // why it could not be written last time
+	request  sync.Mutex  // guards the request file, and the rest
+	occupied bool        // the file was there when we last looked
+	posted   []*outgoing // what it holds
+	seen     time.Time   // when the game last took it
+	trouble  error       // why it could not be written last time
 }
 
 func (c *mailConn) Offer(msg []byte) (withdraw func() bool, err error) {
-	l, err := c.add(msg)
+	l, err := c.add(msg, true)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,8 @@ func (c *mailConn) Offer(msg []byte) (withdraw func() bool, err error) {
 }
 
 func (c *mailConn) Send(msg []byte) error {
-	_, err := c.Offer(msg)
+	_, err := c.add(msg, false)
+	c.post()
 	return err
 }
 
@@ -72,12 +73,13 @@ func (c *mailConn) post() {
 	defer c.request.Unlock()
 	name := c.path(c.id + "-request")
 	if c.occupied && absent(name) {
+		c.noteCollected(c.posted)
 		c.occupied, c.posted, c.seen = false, nil, time.Now()
 	} else if c.occupied && c.posted == nil && !c.empty() {
 		c.recall()
 	}
 	quiet := time.Since(c.seen)
-	if quiet > c.silence {
+	if min(quiet, c.idle()) > c.silence {
 		c.end(cmp.Or(c.trouble, fmt.Errorf("the game has taken nothing from the folder for %v", c.silence)))
 	}
 	if c.occupied || c.ctx.Err() != nil {
@@ -101,6 +103,7 @@ func (c *mailConn) recall() {
 	case err == nil:
 		c.putBack(c.posted)
 	case errors.Is(err, fs.ErrNotExist):
+		c.noteCollected(c.posted)
 		c.seen = time.Now()
 	default:
 		return

@@ -12,7 +12,7 @@ import (
 
 // lockFile holds a lock on name until it is closed or this process dies.
 func lockFile(name string) (io.Closer, error) {
-	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -24,14 +24,19 @@ type outbox struct {
 	end context.CancelCauseFunc
 
 	mu      sync.Mutex
-	queue   []*letter
+	queue   []*outgoing
 	size    int
 	changed chan struct{} // closed, and made anew, at each change of queue
+
+	working  int       // requests that the game has collected, and whose callers still wait
+	lastWork time.Time // when the last of them ended
 }
 
-type letter struct {
-	line  []byte
-	taken bool
+type outgoing struct {
+	line      []byte
+	taken     bool // it has left the queue
+	collected bool // the game has it
+	awaited   bool // it was offered, and has not been withdrawn
 }
 
 func newOutbox() *outbox {
@@ -47,7 +52,7 @@ func (o *outbox) resize(by int) {
 }
 
 // add queues msg, once there is room.
-func (o *outbox) add(msg []byte) (*letter, error) {
+func (o *outbox) add(msg []byte, awaited bool) (*outgoing, error) {
 	if i := bytes.IndexByte(msg, '\n'); i >= 0 {
 		return nil, fmt.Errorf("%w: this wire has one message to a line, and byte %d is a newline; escape it", ErrUnsendable, i)
 	}
@@ -65,14 +70,14 @@ func (o *outbox) add(msg []byte) (*letter, error) {
 	if err := context.Cause(o.ctx); err != nil {
 		return nil, notWritten{err}
 	}
-	l := &letter{line: slices.Concat(msg, []byte("\n"))}
+	l := &outgoing{line: slices.Concat(msg, []byte("\n")), awaited: awaited}
 	o.queue = append(o.queue, l)
 	o.resize(len(l.line))
 	return l, nil
 }
 
 // take removes the next batch, which may be empty, and says when to look again.
-func (o *outbox) take() (batch []*letter, lines []byte, changed <-chan struct{}) {
+func (o *outbox) take() (batch []*outgoing, lines []byte, changed <-chan struct{}) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, l := range o.queue {
@@ -89,7 +94,7 @@ func (o *outbox) take() (batch []*letter, lines []byte, changed <-chan struct{})
 }
 
 // putBack undoes take, for a batch that the game has not seen.
-func (o *outbox) putBack(batch []*letter) {
+func (o *outbox) putBack(batch []*outgoing) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.queue = slices.Insert(o.queue, 0, batch...)
@@ -100,14 +105,42 @@ func (o *outbox) putBack(batch []*letter) {
 }
 
 // withdraw reports whether l was never taken, and sees that it never will be.
-func (o *outbox) withdraw(l *letter) bool {
+func (o *outbox) withdraw(l *outgoing) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if i := slices.Index(o.queue, l); i >= 0 {
 		o.queue = slices.Delete(o.queue, i, i+1)
 		o.resize(-len(l.line))
 	}
+	if l.awaited && l.collected {
+		o.working--
+		o.lastWork = time.Now()
+	}
+	l.awaited = false
 	return !l.taken
+}
+
+// noteCollected says that the game has a batch.
+func (o *outbox) noteCollected(batch []*outgoing) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, l := range batch {
+		l.collected = true
+		if l.awaited {
+			o.working++
+		}
+	}
+}
+
+// idle returns how long the game has had no call to work on. Until then its silence
+// says nothing, since a handler may keep it from coming back.
+func (o *outbox) idle() time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.working > 0 {
+		return 0
+	}
+	return time.Since(o.lastWork)
 }
 
 func (o *outbox) empty() bool {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -33,7 +32,7 @@ type Poller struct {
 	// Origins lists the web origins that may poll, as for [Listener].
 	Origins []string
 	// Silence is how long the game may have no poll waiting before it counts as
-	// gone. Zero means 10 s.
+	// gone, unless it is working on a call. Zero means 10 s.
 	Silence time.Duration
 	// Max caps a received message, in bytes. Zero means [framing.DefaultMax].
 	Max int
@@ -126,7 +125,7 @@ func (p *Poller) open(w http.ResponseWriter, r *http.Request) (status int, err e
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if old := p.session; old != nil {
-		if old.ctx.Err() == nil && old.id != r.URL.Query().Get("session") {
+		if old.ctx.Err() == nil && !old.overdue.Load() && old.id != r.URL.Query().Get("session") {
 			return http.StatusConflict, errors.New("another game is polling this bridge; stop it, or give each game a bridge and a port of its own")
 		}
 		old.end(io.EOF)
@@ -136,9 +135,11 @@ func (p *Poller) open(w http.ResponseWriter, r *http.Request) (status int, err e
 		outbox: newOutbox(), id: rand.Text(), inbox: make(chan []byte), reading: make(chan struct{}, 1),
 		lines: framing.Delimited{End: '\n', Max: p.Max}, silence: cmp.Or(max(p.Silence, 0), defaultSilence),
 	}
-	s.watchdog = time.AfterFunc(s.silence, func() { s.end(fmt.Errorf("the game has not polled for %v", s.silence)) })
+	s.watch.Lock()
+	s.watchdog = time.AfterFunc(s.silence, s.lapse)
+	s.watch.Unlock()
 	p.session = s
-	p.port.admit(s, p.port.serial.Add(1), r.RemoteAddr)
+	p.port.admit(&accepted{Conn: s, serial: p.port.serial.Add(1)}, r.RemoteAddr)
 	_, _ = io.WriteString(w, s.id) // if it is lost, the session lapses
 	return http.StatusOK, nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gamebridge/gamebridge/framing"
@@ -33,10 +34,11 @@ type pollSession struct {
 	watch    sync.Mutex
 	polls    int
 	watchdog *time.Timer // runs while no poll is waiting
+	overdue  atomic.Bool // it has been silent for too long, and only a call keeps it
 }
 
 func (s *pollSession) Offer(msg []byte) (withdraw func() bool, err error) {
-	l, err := s.add(msg)
+	l, err := s.add(msg, true)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +46,7 @@ func (s *pollSession) Offer(msg []byte) (withdraw func() bool, err error) {
 }
 
 func (s *pollSession) Send(msg []byte) error {
-	_, err := s.add(msg)
+	_, err := s.add(msg, false)
 	return err
 }
 
@@ -67,10 +69,26 @@ func (s *pollSession) Close() error {
 func (s *pollSession) count(delta int) {
 	s.watch.Lock()
 	defer s.watch.Unlock()
-	if s.polls += delta; s.polls > 0 || s.ctx.Err() != nil {
+	s.polls += delta
+	s.overdue.Store(false)
+	if s.polls > 0 || s.ctx.Err() != nil {
 		s.watchdog.Stop()
 	} else {
 		s.watchdog.Reset(s.silence)
+	}
+}
+
+// lapse ends the session of a game that has stopped polling.
+func (s *pollSession) lapse() {
+	s.watch.Lock()
+	defer s.watch.Unlock()
+	switch idle := s.idle(); {
+	case s.polls > 0 || s.ctx.Err() != nil:
+	case idle < s.silence:
+		s.overdue.Store(true)
+		s.watchdog.Reset(s.silence - idle)
+	default:
+		s.end(fmt.Errorf("the game has not polled for %v", s.silence))
 	}
 }
 
@@ -87,6 +105,7 @@ func (s *pollSession) poll(w http.ResponseWriter, r *http.Request) (status int, 
 	for r.Context().Err() == nil {
 		batch, lines, changed := s.take()
 		if batch != nil {
+			s.noteCollected(batch)
 			s.handOut(w, lines)
 			return http.StatusOK, nil
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/framing"
 	"github.com/gamebridge/gamebridge/internal/proctree"
+	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
 // lastWords is how long the end of a child and the end of its output wait for
@@ -32,7 +33,8 @@ type Process struct {
 	Command []string
 	// Dir is the child's working directory. Empty means ours.
 	Dir string
-	// Env holds KEY=value pairs that are added to our environment.
+	// Env holds KEY=value pairs that are added to our environment, of which the child
+	// gets all but the bridge's own secrets.
 	Env []string
 	// Framing separates the messages. It is required.
 	Framing framing.Framing
@@ -77,7 +79,7 @@ func (p *Process) Dial(ctx context.Context) (Conn, error) {
 	}
 	cmd := exec.Command(p.Command[0], p.Command[1:]...)
 	cmd.Dir = p.Dir
-	cmd.Env = append(cmd.Environ(), p.Env...)
+	cmd.Env = redact.ChildEnv(cmd.Environ(), p.Env)
 
 	// Pipes of our own, because Wait closes those of exec.Cmd with the child's
 	// last words still unread.

@@ -68,6 +68,8 @@ type Traits struct {
 	Owned bool
 	// Lossy says that a message can vanish while the connection goes on.
 	Lossy bool
+	// Passive says that Dial waits for the game to come, as an [Accepter]'s does.
+	Passive bool
 	// Hint tells the user what to do when Dial fails.
 	Hint string
 }
@@ -94,7 +96,8 @@ type Conn interface {
 // or a call that the game never saw will end as unknown, and may still run.
 type Offerer interface {
 	// Offer is like Send. Its withdraw reports that the game has not taken msg,
-	// and now never will. That may be called at any time, even after Close.
+	// and now never will. That may be called at any time, even after Close, and
+	// must be once no reply is awaited: until then, the game's silence is taken for work.
 	Offer(msg []byte) (withdraw func() bool, err error)
 }
 

@@ -46,7 +46,7 @@ func (w wrapped) Dial(ctx context.Context) (Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t, ok := unwrap.As[Accepter](w.Transport); ok && t.Accepts() && bounded {
+	if bounded && w.waitsForGame() {
 		var cancel func()
 		ctx, cancel = renew(ctx, allowed)
 		defer cancel()
@@ -69,11 +69,17 @@ func (w wrapped) Dial(ctx context.Context) (Conn, error) {
 
 func (w wrapped) Unwrap() Transport { return w.Transport }
 
+func (w wrapped) waitsForGame() bool {
+	accepter, accepts := unwrap.As[Accepter](w.Transport)
+	describer, describes := unwrap.As[Describer](w.Transport)
+	return accepts && accepter.Accepts() || describes && describer.Traits().Passive
+}
+
 // renew returns a context that is cancelled with parent, but has a new deadline.
 func renew(parent context.Context, d time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), d)
 	stop := context.AfterFunc(parent, func() {
-		if errors.Is(parent.Err(), context.Canceled) {
+		if !errors.Is(context.Cause(parent), context.DeadlineExceeded) {
 			cancel()
 		}
 	})

@@ -18,6 +18,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/framing"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -111,6 +112,7 @@ func (s *Server) endpoint(path string) *transport.HTTP {
 		h.URL = u.String()
 	}
 	if s.Key != "" {
+		redact.AddOwn(s.Key)
 		h.Header = http.Header{"Authorization": {"Bearer " + s.Key}}
 	}
 	return h

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
 // assemble opens what the flags name, and returns the bridge that Setup makes.
@@ -24,6 +25,8 @@ func (p *program) assemble(ctx context.Context) (*bridge.Bridge, error) {
 	if p.env.Password, err = p.flags.password(); err != nil {
 		return nil, err
 	}
+	redact.Add(p.env.Password)
+	redact.AddOwn(p.flags.token)
 	p.env.Logger = slog.New(slog.DiscardHandler)
 	opts := p.options()
 	if !p.makesEntry() { // which must open, start and dial nothing
@@ -42,6 +45,7 @@ func (p *program) assemble(ctx context.Context) (*bridge.Bridge, error) {
 func (p *program) locateGames() {
 	f, env := &p.flags, &p.env
 	env.Sim, env.Replay = f.sim, f.replay != ""
+	env.Offline = env.Replay || p.makesEntry()
 	if f.gameAddr != "" {
 		env.Addr, env.Games = string(f.gameAddr), map[string]string{"game": string(f.gameAddr)}
 		return
@@ -67,7 +71,7 @@ func (p *program) options() *bridge.Options {
 		ReadOnly: f.readOnly, Tools: f.globs(), MaxResultBytes: cmp.Or(f.maxResultBytes, -1), Compact: f.compact, News: f.news,
 	}
 	// A handle for the rest would not outlive the process.
-	if p.command == "call" && !f.isSet("max-result-bytes") {
+	if p.command == "call" {
 		opts.MaxResultBytes = -1
 	}
 	return opts

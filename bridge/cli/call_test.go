@@ -94,9 +94,7 @@ func TestCallGivesAProgramTheWholeResultAsItCame(t *testing.T) {
 		return jsonText(result), nil
 	})
 	run(t, newApp(game.Addr()), "call", "look").exits(0).gives(result + "\n").omits("halfway")
-	if got := run(t, newApp(game.Addr()), "call", "look", "--max-result-bytes", "2000").exits(0); len(got.stdout) > 2001 {
-		t.Errorf("a limit of 2000 bytes let %d through", len(got.stdout))
-	}
+	run(t, newApp(game.Addr()), "call", "look", "--max-result-bytes", "2000").exits(0).gives(result + "\n")
 }
 
 type jsonText string

@@ -94,12 +94,14 @@ type Env struct {
 	// the name "game". It suits [bridge.Bridge.AttachEach].
 	Games map[string]string
 	// Password is the game's, from GAMEBRIDGE_GAME_PASSWORD or --game-password-file.
-	// Logger hides it. List it in [link.Options.Secrets] to hide it everywhere.
+	// It is hidden as [link.Options.Secrets] are.
 	Password string
 	// Sim reports that the game is the simulator.
 	Sim bool
 	// Replay reports that a recording answers for the games.
 	Replay bool
+	// Offline reports that no game will be reached, as under --replay or for config.
+	Offline bool
 	// Logger writes to the log.
 	Logger *slog.Logger
 	// Streams are the program's own.

@@ -26,8 +26,8 @@ func Example() {
 	app := cli.App{Name: "mygame", Game: "127.0.0.1:8765", Setup: setup}
 	cli.Run(context.Background(), app, []string{"tools"}, cli.Streams{Stdout: os.Stdout})
 	// Output:
-	// jump  changes  Jump once.
-	// look  reads    Describe the room.
+	// jump  may destroy  Jump once.
+	// look  reads        Describe the room.
 }
 
 func ExampleCommand() {

@@ -39,7 +39,7 @@ func (p *program) openLog() (err error) {
 	case p.command != "serve" && !f.isSet("log-level"):
 		level = slog.LevelWarn // a person wants the result, not the story
 	}
-	p.env.Logger = redact.Logger(slog.New(newLineHandler(out, level)), p.env.Password)
+	p.env.Logger = redact.Logger(slog.New(newLineHandler(out, level)))
 	return nil
 }
 

@@ -20,9 +20,9 @@ const recording = `{"gamebridge_recording":1,"bridge":"demo"}
 func TestARecordingOfSeveralRunsReplaysWithNoGame(t *testing.T) {
 	game, file := newGame(t), filepath.Join(t.TempDir(), "new.jsonl")
 	game.Refuse("spawn", "7", "no room")
-	game.Reply("look", `{"id":9007199254740993,"token":"hunter2"}`)
+	game.Reply("look", `{"id":9007199254740993,"token":"hunter2-hunter2"}`)
 	app := newApp(game.Addr())
-	run(t, app, "--record", file, "call", "look").exits(0).prints("hunter2")
+	run(t, app, "--record", file, "call", "look").exits(0).prints("hunter2-hunter2")
 	refusal := run(t, app, "--record", file, "call", "spawn", "id=1", "name=rat").exits(1).stderr
 	dialled := game.Connections()
 

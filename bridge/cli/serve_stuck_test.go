@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"strings"
@@ -80,14 +79,5 @@ func TestFlagsAllowHostsAndOrigins(t *testing.T) {
 	}
 	for _, bad := range []string{"--allow-host=*", "--allow-host=http://a", "--allow-origin=*", "--allow-origin=null", "--allow-origin=https://a/page"} {
 		run(t, offline(), bad).exits(2).says("like")
-	}
-}
-
-func TestAProgramsOwnFlagKeepsTheNameOfANewerOne(t *testing.T) {
-	app, own := offline(), ""
-	app.Flags = func(fs *flag.FlagSet) { fs.StringVar(&own, "allow-host", "", "the player who may host") }
-	contains(t, strings.Split(run(t, app, "--help").stdout, "Only in demo")[1], "the player who may host")
-	if got := post(t, serveHTTP(t, app, "--transport=http", "--allow-host=alice"), "Host", "alice"); got != 403 || own != "alice" {
-		t.Errorf("the status is %d, and the program's flag %q", got, own)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 )
@@ -55,8 +56,9 @@ func TestServingStdioIsTheDefaultAndCapsResults(t *testing.T) {
 
 	long := strings.Repeat("x", 70_000)
 	game.Reply("look", `"`+long+`"`)
-	feed(t, newApp(game.Addr()), callLine("look")).prints("xxx").omits(long)
-	feed(t, newApp(game.Addr()), callLine("look"), "--max-result-bytes", "0").prints(long)
+	app := newApp(game.Addr(), func(b *bridge.Bridge, _ *bridge.Game) { b.AddReadResult() })
+	feed(t, app, callLine("look")).prints("xxx").omits(long)
+	feed(t, app, callLine("look"), "--max-result-bytes", "0").prints(long)
 }
 
 func TestHTTPServesLoopbackAndRefusesAForeignOrigin(t *testing.T) {

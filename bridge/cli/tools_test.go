@@ -10,14 +10,14 @@ import (
 
 func TestToolsListsOneToALineWithNoGame(t *testing.T) {
 	game := newGame(t)
-	run(t, newApp(game.Addr()), "tools").exits(0).gives("look   reads    Look around.\nspawn  changes  Add a creature.\n")
+	run(t, newApp(game.Addr()), "tools").exits(0).gives("look   reads        Look around.\nspawn  may destroy  Add a creature.\n")
 	if game.Connections() != 0 {
 		t.Error("the game was dialled")
 	}
 }
 
 func TestToolsShowsTheArgumentsOfOne(t *testing.T) {
-	run(t, offline(), "tools", "spawn").exits(0).prints("spawn (changes)\nAdd a creature.\n",
+	run(t, offline(), "tools", "spawn").exits(0).prints("spawn (may destroy)\nAdd a creature.\n",
 		"id integer optional Which one.", "tags array of string optional (maxItems 3)", "extra any optional", "pos.x number required")
 	run(t, offline(), "tools", "look").exits(0).prints("Look around. It is free.", "It takes no arguments.")
 }

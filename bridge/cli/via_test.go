@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"image"
 	"image/png"
@@ -152,10 +151,6 @@ func TestWhatDoesNotGoWithViaIsRefused(t *testing.T) {
 	run(t, guest(t), "--via", "localhost:8080").exits(2).says("a URL like")
 	run(t, guest(t), "--via", url, "call", "look").exits(1).says(url, "--transport http")
 	run(t, offline(), "--via", url, "config", "cursor").exits(0).prints("--via=" + url)
-
-	app := offline()
-	app.Flags = func(fs *flag.FlagSet) { fs.String("via", "", "the road to take") }
-	run(t, app, "--via=north", "call", "look").exits(0).gives("127.0.0.1:7000\n")
 }
 
 func TestProgressCancellationImagesAndChangesPassThrough(t *testing.T) {

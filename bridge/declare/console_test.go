@@ -46,10 +46,10 @@ func has(t *testing.T, got, want string) {
 }
 
 func TestAConsoleWithTemplatesAndAnAllowList(t *testing.T) {
-	t.Setenv("GAMEBRIDGE_GAME_PASSWORD", "swordfish")
+	t.Setenv("GAMEBRIDGE_GAME_PASSWORD", "sword-fish")
 	game := bridgetest.NewConsole(t, framing.Lines, func(command string) []string { return []string{"ran " + command} })
 	text := head + `  console:
-    login: {command: "login {password}", accepted: ^ran login swordfish$}
+    login: {command: "login {password}", accepted: ^ran login sword-fish$}
     marker: "{id}"
     marker_reply: ^ran {id}$
     separators: ;
@@ -60,15 +60,15 @@ func TestAConsoleWithTemplatesAndAnAllowList(t *testing.T) {
 	}
 	has(t, call("kick", "player=a; b"), `ran kick "a; b" 3`+"\n")
 	has(t, call("kick", "player=a", "reason=rude"), "ran kick a 3 rude\n")
-	has(t, call("run_command", "command=status swordfish"), "ran status [redacted]")
+	has(t, call("run_command", "command=status sword-fish"), "ran status [redacted]")
 	has(t, call("run_command", "command=status; kick a"), "allow list")
 	equal(t, game.Runs("kick")+game.Runs("status"), 3)
 }
 
 func TestRCONWithADenyListAndAPasswordFile(t *testing.T) {
-	server := rcontest.Start(t, rcontest.Palworld, "swordfish", func(command string) string { return "ran " + command })
+	server := rcontest.Start(t, rcontest.Palworld, "sword-fish", func(command string) string { return "ran " + command })
 	text := head + "  rcon: {end: single, any_id: true, deny: [ban]}" + commandTools
-	args := []string{"--game-addr", server.Addr(), "--game-password-file", save(t, "", "swordfish\n"), "call", "run_command"}
+	args := []string{"--game-addr", server.Addr(), "--game-password-file", save(t, "", "sword-fish\n"), "call", "run_command"}
 	has(t, run(t, text, append(args, "command=list")...), "ran list")
 	has(t, run(t, text, append(args, "command=BAN a")...), "deny list")
 	equal(t, fmt.Sprint(server.Commands()), "[list]")
@@ -176,7 +176,7 @@ func TestTheCommandIsChangedByFlag(t *testing.T) {
 // Setup opens no port, so nothing listens on this address.
 func TestAnAddressOffLoopbackNeedsThePassword(t *testing.T) {
 	for _, transport := range []string{"listen", "poll"} {
-		for _, password := range []string{"", "swordfish"} {
+		for _, password := range []string{"", "sword-fish"} {
 			b := bridge.New("farm", nil)
 			err := parse(t, "version: 1\ngame: {address: '0.0.0.0:1', transport: "+transport+"}").App(nil).Setup(b, cli.Env{Password: password})
 			equal(t, err != nil || b.Err() != nil, password == "")

@@ -36,9 +36,9 @@ func Schema() []byte { return slices.Clone(jsonSchema) }
 
 // A File is a bridge file that has been read and found free of mistakes.
 type File struct {
-	spec  file
-	path  string // absolute, or empty if it was not read from a disk
-	stamp stamp  // of what was read
+	spec file
+	path string // absolute, or empty if it was not read from a disk
+	text []byte // as it was read
 
 	variables []string // that it names
 }
@@ -50,13 +50,7 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	stamp := stampOf(absolute)
-	r, err := os.Open(absolute)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	text, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
+	text, err := readFile(os.Open, absolute)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +58,19 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.path, f.stamp, f.spec.Game.folder = absolute, stamp, filepath.Dir(absolute)
+	f.path, f.text = absolute, text
+	f.spec.Game.folder = filepath.Dir(absolute)
 	return f, nil
+}
+
+// readFile reads enough of a file to tell whether it is too large.
+func readFile(open func(string) (*os.File, error), path string) ([]byte, error) {
+	file, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
 }
 
 // Parse is [Load] for text that is not on a disk, such as an embedded file. It

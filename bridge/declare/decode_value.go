@@ -106,7 +106,7 @@ func (d *decoder) text(n *yaml.Node, what string) string {
 		if value = strings.TrimSpace(value); !set {
 			d.fail(n, "the environment variable %s is not set; set it where this program is started", name)
 		} else if redact.IsSecret(name) || redact.IsSecret(what) {
-			d.secrets = append(d.secrets, value)
+			redact.Add(value)
 		}
 		return value
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/launch"
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -31,7 +32,6 @@ type game struct {
 	Events    bool        `key:"events"`
 
 	source
-	secrets []string
 	folder  string // where relative paths start
 	content any    // all of the above as plain values, to tell a change
 }
@@ -53,7 +53,7 @@ type linkKeys struct {
 
 func (g *game) linkOptions() link.Options {
 	return link.Options{
-		Hint: g.Hint, Secrets: g.secrets, MaxInFlight: g.MaxInFlight, MaxReply: g.MaxReply,
+		Hint: g.Hint, MaxInFlight: g.MaxInFlight, MaxReply: g.MaxReply,
 		DialTimeout: g.DialTimeout, ConnectWait: g.ConnectWait, Hold: g.Hold, Drain: g.Drain,
 		Pace: g.Pace, Burst: g.Burst, MaxSilence: g.MaxSilence,
 		Handshake: g.Handshake.onSession(), Heartbeat: g.Heartbeat.onSession(), HeartbeatEvery: g.HeartbeatEvery,
@@ -89,7 +89,7 @@ func (g *game) decode(d *decoder, n *yaml.Node, what string) {
 		g.Protocol = ""
 		return
 	}
-	g.secrets, g.content = d.secrets, new(decoder).untyped(n, what)
+	g.content = new(decoder).untyped(n, what)
 	g.applies(d, g.uses()...)
 	if g.hasCommands() && len(d.mistakes) == before {
 		defer g.checkConsole(d)
@@ -131,10 +131,11 @@ func (g *game) attach(b *bridge.Bridge, env cli.Env, command *commandLine) (*bri
 		return nil, err
 	}
 	g = g.withPassword(env.Password)
+	redact.Add(g.Token, env.Password)
 	g.Command = command.or(g.Command)
 	var launcher *launch.Launcher
 	if g.Launch != nil {
-		if launcher, err = g.launcher(addrs); err != nil {
+		if launcher, err = g.launcher(addrs, env.Offline); err != nil {
 			return nil, err
 		}
 	}
@@ -162,7 +163,7 @@ func (g *game) attach(b *bridge.Bridge, env cli.Env, command *commandLine) (*bri
 
 // withPassword returns a copy for one run of the program.
 func (g game) withPassword(password string) *game {
-	g.Token, g.secrets = cmp.Or(g.Token, password), append(slices.Clip(g.secrets), password)
+	g.Token = cmp.Or(g.Token, password)
 	return &g
 }
 

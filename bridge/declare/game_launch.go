@@ -59,7 +59,7 @@ func (k *launchKeys) check(d *decoder, g *game) {
 }
 
 // launcher settles the port in addrs and the token of g, which is a copy for one run.
-func (g *game) launcher(addrs map[string]string) (*launch.Launcher, error) {
+func (g *game) launcher(addrs map[string]string, offline bool) (*launch.Launcher, error) {
 	if len(addrs) > 1 {
 		return nil, fmt.Errorf("%w: launch starts one game, so give --game at most once", cli.ErrUsage)
 	}
@@ -67,13 +67,18 @@ func (g *game) launcher(addrs map[string]string) (*launch.Launcher, error) {
 	private := g.Token == "" && k.mentions("{token}") // no later bridge could reach the game
 	for name, addr := range addrs {
 		m := portZero.FindStringSubmatch(addr)
-		if private = private || m != nil; m != nil && g.Transport != "listen" && g.Transport != "poll" {
-			port, err := freePort(g.Transport)
-			if err != nil {
+		private = private || m != nil
+		if m == nil || g.Transport == "listen" || g.Transport == "poll" {
+			continue
+		}
+		port := 1 // which nothing will dial
+		if !offline {
+			var err error
+			if port, err = freePort(g.Transport); err != nil {
 				return nil, err
 			}
-			addrs[name] = fmt.Sprintf("%s:%d%s", m[1], port, m[2])
 		}
+		addrs[name] = fmt.Sprintf("%s:%d%s", m[1], port, m[2])
 	}
 	l := launch.New(&launch.Options{
 		Command: g.Command, Dir: g.resolve(k.Dir), Env: pairs(k.Env), Token: g.Token,

@@ -150,15 +150,15 @@ game:
 
 func TestSecretsAreHiddenWhereAGameRepeatsThem(t *testing.T) {
 	t.Setenv("FARM_LOGIN", "open-sesame")
-	t.Setenv("GAMEBRIDGE_GAME_PASSWORD", "swordfish")
+	t.Setenv("GAMEBRIDGE_GAME_PASSWORD", "sword-fish")
 	game := echoGame(t, framing.Lines)
 	game.Reply("hello", "true")
-	game.Reply("echo", `"started with open-sesame and swordfish"`)
+	game.Reply("echo", `"started with open-sesame and sword-fish"`)
 	app := parse(t, head+"  handshake: {method: hello, params: {token: '${FARM_LOGIN}'}}"+echoTool).App(nil)
 	var out, log strings.Builder
 	cli.Run(t.Context(), app, []string{"--game-addr", game.Addr(), "--log-level=debug", "call", "echo", "n=1"}, cli.Streams{Stdout: &out, Stderr: &log})
 	equal(t, game.Wait(1).Params, `{"token":"open-sesame"}`)
-	if all := out.String() + log.String(); !strings.Contains(out.String(), "started with") || strings.Contains(all, "sesame") || strings.Contains(all, "swordfish") {
+	if all := out.String() + log.String(); !strings.Contains(out.String(), "started with") || strings.Contains(all, "sesame") || strings.Contains(all, "sword-fish") {
 		t.Error(all)
 	}
 }

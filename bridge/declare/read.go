@@ -33,7 +33,6 @@ type decoder struct {
 	expanded  int
 	variables bool     // whether ${NAME} is filled in here
 	named     []string // the variables that were
-	secrets   []string // what was filled in for a secret
 }
 
 type mistake struct {

@@ -45,8 +45,8 @@ func (t *tool) asTool() bridge.Tool {
 		Name: t.name, Title: t.Title, Description: t.Description, Method: t.Method,
 		Input: t.input, Aliases: t.Aliases, Meta: t.Meta,
 		ReadOnly: t.ReadOnly, Idempotent: t.Idempotent, ClosedWorld: t.ClosedWorld,
-		Destructive: t.Destructive || !t.ReadOnly && !t.has("destructive"),
-		Timeout:     t.Timeout, TimeoutArgument: t.TimeoutArgument,
+		Additive: t.has("destructive") && !t.Destructive && !t.ReadOnly,
+		Timeout:  t.Timeout, TimeoutArgument: t.TimeoutArgument,
 		TimeoutUnit: t.TimeoutUnit, TimeoutMargin: t.TimeoutMargin,
 		Image: t.Image, Structured: t.Structured, Uncapped: t.Uncapped,
 	}

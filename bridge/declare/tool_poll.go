@@ -3,7 +3,6 @@ package declare
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,14 +56,25 @@ func (p *poll) after(start bridge.Handler, game *bridge.Game) bridge.Handler {
 		if err != nil {
 			return nil, err
 		}
+		instance, err := game.Instance(ctx)
+		if err != nil {
+			return nil, err
+		}
+		restarts := instance.Status().Restarts
 		err = bridge.Poll(ctx, func(ctx context.Context) (_ bool, err error) {
-			result, err = ask(ctx, withArgs(req, params))
-			if errors.As(err, new(*link.GameError)) { // alone, that would read as if the job had not begun
-				return false, fmt.Errorf("the job was started, but when asked about it %w", err)
-			} else if err != nil {
-				return false, err
+			if result, err = ask(ctx, withArgs(req, params)); err != nil {
+				return false, fmt.Errorf("the job was started, but asking about it failed: %w", err)
 			}
-			return p.ended(result)
+			done, err := p.ended(result)
+			// A game that has restarted is not busy either, unless it has shown that the job lives on.
+			switch now := instance.Status().Restarts; {
+			case !done && p.While != nil && p.While.in([]byte(result.Text)):
+				restarts = now
+			case done && err == nil && p.While != nil && now != restarts:
+				return true, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf(
+					"the game restarted or reloaded during the job, which may not have finished. It now says: %s", result.Text)}
+			}
+			return done, err
 		})
 		return result, err
 	}

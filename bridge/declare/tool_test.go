@@ -99,7 +99,7 @@ func TestARefusedPollSaysThatTheJobWasStarted(t *testing.T) {
 	game.Reply("reap", `{}`)
 	game.Handle("job", func(*bridgetest.Request) (any, error) { return nil, &link.GameError{Message: "no such job"} })
 	b := open(t, head+"tools:\n  reap:\n    poll: {method: job, until: {path: done}}", game.Addr())
-	if got := call(t, b, "reap", `{}`); !strings.Contains(got, "the job was started, but when asked about it the game refused: no such job") {
+	if got := call(t, b, "reap", `{}`); !strings.Contains(got, "the job was started, but asking about it failed: the game refused: no such job") {
 		t.Error(got)
 	}
 }

@@ -1,7 +1,9 @@
 package declare
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"reflect"
@@ -12,19 +14,10 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/cli"
 )
 
-// watchEvery is the time between looks at a file that is being served.
+// watchEvery is the time between reads of a file that is being served.
 const watchEvery = 200 * time.Millisecond
 
-// A stamp tells one save of a file from another. A missing file has the zero value.
-type stamp struct{ size, modified int64 }
-
-func stampOf(path string) stamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return stamp{}
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano()}
-}
+var errBeingSaved = errors.New("the file is still being saved")
 
 // A watcher keeps the tools of a bridge in step with their file.
 type watcher struct {
@@ -37,38 +30,49 @@ func (w *watcher) watch(ctx context.Context, b *bridge.Bridge, env cli.Env) {
 	if !ok || w.file.path == "" {
 		return
 	}
-	loaded, seen := w.file.stamp, w.file.stamp
+	log := env.Logger.With("file", w.file.path)
+	loaded, seen := w.file.text, w.file.text
 	for tick := time.Tick(watchEvery); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
-		// A file that is still changing may be half written.
-		if now := stampOf(w.file.path); now != seen {
-			seen = now
-		} else if now != loaded {
-			loaded = now
-			w.reload(replace.(func(*File) error), env.Logger.With("file", w.file.path))
+		text, err := readFile(os.Open, w.file.path)
+		settled := bytes.Equal(text, seen)
+		seen = text
+		if !settled || bytes.Equal(text, loaded) {
+			continue
+		}
+		// Half of a file can be a valid one, so it must also have no writer.
+		saved, errSaved := readFile(openSaved, w.file.path)
+		if errors.Is(errSaved, errBeingSaved) || !bytes.Equal(saved, text) {
+			continue
+		}
+		loaded = text
+		if err == nil {
+			err = w.reload(text, replace.(func(*File) error), log)
+		}
+		if err != nil {
+			log.Error("the bridge file was not reloaded, and the last good tools stay", "error", err)
 		}
 	}
 }
 
-func (w *watcher) reload(replace func(*File) error, log *slog.Logger) {
-	f, err := Load(w.file.path)
-	if err == nil {
-		old, next := &w.file.spec, &f.spec
-		if !reflect.DeepEqual(old.Game.content, next.Game.content) || old.Name != next.Name || old.Instructions != next.Instructions {
-			log.Warn("a change to game, name or instructions in the bridge file needs a restart")
-		}
-		if old.Game.Protocol != next.Game.Protocol || old.Game.hasRoutes() != next.Game.hasRoutes() {
-			return // these tools would not fit the link that is open
-		}
-		err = replace(f)
-	}
+// reload applies all of a change or none, since a new tool may count on a new
+// setting, such as an allow list.
+func (w *watcher) reload(text []byte, replace func(*File) error, log *slog.Logger) error {
+	f, err := Parse(w.file.path, text)
 	if err != nil {
-		log.Error("the bridge file was not reloaded, and the last good tools stay", "error", err)
-		return
+		return err
+	}
+	old, next := &w.file.spec, &f.spec
+	if !reflect.DeepEqual(old.Game.content, next.Game.content) || old.Name != next.Name || old.Instructions != next.Instructions {
+		return errors.New("a change to game, name or instructions needs a restart")
+	}
+	if err := replace(f); err != nil {
+		return err
 	}
 	log.Info("reloaded the bridge file", "tools", len(f.spec.Tools))
+	return nil
 }

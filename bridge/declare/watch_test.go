@@ -41,8 +41,8 @@ func TestSavingTheFileReplacesItsToolsAlone(t *testing.T) {
 			{head + "tools: {new: {readonly: true}}", "farm.yaml:4: new has no key", "new next own"},
 			{head + "tools: {a: , own: }", "the last good tools stay", "new next own"},
 			{"gone", "the last good tools stay", "new next own"},
-			{head + "  hint: Run it.\ntools: {newer: }", "needs a restart", "newer own"},
-			{head + "  protocol: kit\ntools: {newest: }", "needs a restart", "newer own"},
+			{head + "  hint: Run it.\ntools: {newer: }", "needs a restart", "new next own"},
+			{head + "  protocol: kit\ntools: {newest: }", "needs a restart", "new next own"},
 			{head, "INFO", "own"},
 		} {
 			if save(t, path, step.text); step.text == "gone" {

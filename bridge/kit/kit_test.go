@@ -114,9 +114,9 @@ func TestOnlyARefusalReadsAsOne(t *testing.T) {
 func TestACallThatIsGivenUpIsCancelledAndEveryMessageHasTheToken(t *testing.T) {
 	var log strings.Builder
 	logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	fake, b, game := attach(t, oneAction, &kit.Options{Token: `s3"cret`, Link: link.Options{Logger: logger}})
-	fake.Reply("act", `"it is s3\"cret"`)
-	if reply, err := bridge.Call[string](t.Context(), game, "act", nil); err != nil || strings.Contains(reply, "cret") {
+	fake, b, game := attach(t, oneAction, &kit.Options{Token: `s3"cret-42`, Link: link.Options{Logger: logger}})
+	fake.Reply("act", `"it is s3\"cret-42"`)
+	if reply, err := bridge.Call[string](t.Context(), game, "act", nil); err != nil || strings.Contains(reply, "cret-42") {
 		t.Errorf("got %q, %v", reply, err)
 	}
 
@@ -133,9 +133,9 @@ func TestACallThatIsGivenUpIsCancelledAndEveryMessageHasTheToken(t *testing.T) {
 		t.Errorf("after %s came %s", slow.Frame, got.Frame)
 	}
 	for _, r := range fake.Received() {
-		says(t, r.Frame, `"token":"s3\"cret"`)
+		says(t, r.Frame, `"token":"s3\"cret-42"`)
 	}
-	if b.Close(); strings.Contains(log.String(), "cret") {
+	if b.Close(); strings.Contains(log.String(), "cret-42") {
 		t.Errorf("the token is in the log:\n%s", &log)
 	}
 }

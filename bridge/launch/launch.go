@@ -19,6 +19,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/internal/proctree"
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -31,7 +32,8 @@ type Options struct {
 	Command []string
 	// Dir is the game's working directory. Empty means ours.
 	Dir string
-	// Env holds KEY=value pairs that are added to our environment.
+	// Env holds KEY=value pairs that are added to our environment, of which the game
+	// gets all but the bridge's own secrets.
 	Env []string
 	// Token is the game's password, which is hidden in its output. Empty means a
 	// fresh one of 26 letters and digits, since some servers cut a longer one short.
@@ -90,6 +92,7 @@ func New(opts *Options) *Launcher {
 	l := &Launcher{opts: *cmp.Or(opts, new(Options))}
 	o := &l.opts
 	o.Token = cmp.Or(o.Token, rand.Text())
+	redact.Add(o.Token)
 	o.ReadyEvery = cmp.Or(max(o.ReadyEvery, 0), 200*time.Millisecond)
 	o.StartWait = cmp.Or(max(o.StartWait, 0), 45*time.Second)
 	o.StopWait = cmp.Or(max(o.StopWait, 0), 10*time.Second)
@@ -156,7 +159,7 @@ func (l *Launcher) command(ctx context.Context, game *bridge.Game) (_ *exec.Cmd,
 	}
 	cmd := exec.Command(words[0], words[1:len(o.Command)]...)
 	cmd.Dir = o.Dir
-	cmd.Env = append(cmd.Environ(), words[len(o.Command):]...)
+	cmd.Env = redact.ChildEnv(cmd.Environ(), words[len(o.Command):])
 	return cmd, nil
 }
 
@@ -166,7 +169,7 @@ func (l *Launcher) watch(r *run, game *bridge.Game) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.last == r && !r.stopped {
-		game.Suspend(fmt.Sprintf("the game is not running, as %s; start it again. Its output ended:\n%s", r.ending(), r.output.tail(10, l.opts.Token)))
+		game.Suspend(fmt.Sprintf("the game is not running, as %s; start it again. Its output ended:\n%s", r.ending(), r.output.tail(10)))
 	}
 }
 
@@ -212,7 +215,7 @@ func (l *Launcher) await(ctx context.Context, game *bridge.Game, r *run) (reply 
 			// As text, since the outcome of that call is not the outcome of the launch.
 			err = fmt.Errorf("%w (last attempt: %s)", context.Cause(ctx), err.Error())
 			if r != nil {
-				err = fmt.Errorf("%w. Its output ended:\n%s", err, r.output.tail(20, l.opts.Token))
+				err = fmt.Errorf("%w. Its output ended:\n%s", err, r.output.tail(20))
 			}
 			return nil, err
 		}

@@ -80,15 +80,15 @@ func (o *output) read() (text string, size int64) {
 	return text[max(len(text)-maxTail, 0):], info.Size()
 }
 
-// tail returns the last n lines, with secret hidden.
-func (o *output) tail(n int, secret string) string {
+// tail returns the last n lines, with secrets hidden.
+func (o *output) tail(n int) string {
 	o.mu.Lock()
 	text, _ := o.read()
 	o.mu.Unlock()
 	if _, whole, ok := strings.Cut(text, "\n"); len(text) == maxTail && ok {
 		text = whole // the first line may begin inside a secret
 	}
-	lines := strings.Split(strings.TrimSpace(redact.NewValues(secret).Text(text)), "\n")
+	lines := strings.Split(strings.TrimSpace(redact.InLogs().Text(text)), "\n")
 	if text = strings.Join(lines[max(len(lines)-n, 0):], "\n"); text == "" {
 		return "(It printed nothing.)"
 	}

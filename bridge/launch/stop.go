@@ -46,7 +46,7 @@ func (l *Launcher) Stop(ctx context.Context, game *bridge.Game) (string, error) 
 			game.Resume()
 			return "", fmt.Errorf("the game did not quit (%w), and this bridge did not start it, so it was left running", cmp.Or(err, asking.Err()))
 		case ours && !r.alive() && r.Err() != nil:
-			return fmt.Sprintf("The game was told to quit, but %s, so it may not have saved. Its output ended:\n%s", r.ending(), r.output.tail(10, o.Token)), nil
+			return fmt.Sprintf("The game was told to quit, but %s, so it may not have saved. Its output ended:\n%s", r.ending(), r.output.tail(10)), nil
 		case !r.alive():
 			return "The game has quit.", nil
 		}

@@ -21,11 +21,11 @@ func (l *Launcher) AddTools(b *bridge.Bridge, game *bridge.Game) {
 	const margin = 5 * time.Second
 	builtIn := map[string]any{clients.BuiltInKey: true}
 	bridge.Add(b, bridge.Tool{
-		Name: "start_game", Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: l.opts.StartWait + margin,
+		Name: "start_game", Additive: true, Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: l.opts.StartWait + margin,
 		Description: "Start the game unless it is running, and wait until it answers. If that takes too long, call it again to go on waiting.",
 	}, func(ctx context.Context, _ struct{}) (string, error) { return l.startAndAwait(ctx, b, game) })
 	bridge.Add(b, bridge.Tool{
-		Name: "stop_game", Destructive: true, Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: 3*l.opts.StopWait + margin,
+		Name: "stop_game", Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: 3*l.opts.StopWait + margin,
 		Description: "Stop the game. It is asked to end and given time to save, and is killed only if it does not.",
 	}, func(ctx context.Context, _ struct{}) (string, error) { return l.Stop(ctx, game) })
 	bridge.Add(b, bridge.Tool{
@@ -80,7 +80,7 @@ func (l *Launcher) showOutput(_ context.Context, in outputArgs) (string, error) 
 	case r == nil:
 		return "", errors.New("this bridge has not started the game, so it has none of its output")
 	case r.alive():
-		return fmt.Sprintf("The game is running as process %d. Its output so far ends:\n%s", r.pid, r.output.tail(in.Lines, l.opts.Token)), nil
+		return fmt.Sprintf("The game is running as process %d. Its output so far ends:\n%s", r.pid, r.output.tail(in.Lines)), nil
 	}
-	return fmt.Sprintf("The game that this bridge started is not running, as %s. Its output ended:\n%s", r.ending(), r.output.tail(in.Lines, l.opts.Token)), nil
+	return fmt.Sprintf("The game that this bridge started is not running, as %s. Its output ended:\n%s", r.ending(), r.output.tail(in.Lines)), nil
 }

@@ -35,6 +35,7 @@ func setup(b *bridge.Bridge, env cli.Env, doc string) error {
 		Name: "execute_script", Destructive: true, TimeoutMargin: time.Second,
 		Description: "Run Python inside Minecraft and get what it prints. Call get_doc first.",
 	}, func(ctx context.Context, s script) (string, error) { return s.run(ctx, game) })
+	b.AddReadResult()
 	b.Gate("get_doc", "execute_script")
 	return nil
 }

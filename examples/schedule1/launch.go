@@ -34,7 +34,7 @@ var errStandIn = errors.New("with --sim or --replay there is no game process, an
 
 func addProcessTools(b *bridge.Bridge, l *launcher) {
 	bridge.Add(b, bridge.Tool{
-		Name: "s1_launch_game", Idempotent: true, ClosedWorld: true, Timeout: l.startupTimeout + 10*time.Second,
+		Name: "s1_launch_game", Additive: true, Idempotent: true, ClosedWorld: true, Timeout: l.startupTimeout + 10*time.Second,
 		Description: "Start the game on the bridge's machine, unless it is running. It takes about 20 seconds to reach the menu; then use s1_load_save.",
 	}, l.launch)
 	bridge.Add(b, bridge.Tool{

@@ -101,7 +101,7 @@ func addGameTools(b *bridge.Bridge, game *bridge.Game) {
 		Description: "Move the player to a point in the world.",
 	})
 	forward[itemStack](b, game, bridge.Tool{
-		Name:        "s1_add_item_to_player",
+		Name: "s1_add_item_to_player", Additive: true,
 		Description: "STUB: meant to give the player an item. The mod checks the id and reports success, and adds nothing.",
 	})
 
@@ -114,7 +114,7 @@ func addGameTools(b *bridge.Bridge, game *bridge.Game) {
 		Description: "Get one kind of item by its id. Category, price and legal status are placeholders.",
 	})
 	forward[itemDrop](b, game, bridge.Tool{
-		Name:        "s1_spawn_item",
+		Name: "s1_spawn_item", Additive: true,
 		Description: "STUB: meant to put an item in the world. The mod checks the arguments and reports success, and nothing appears.",
 	})
 

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -57,8 +58,11 @@ var goGame = job{
 	},
 	sparing: func(a *agent) string {
 		var board []string
+		look := ""
 		for i := range stones {
-			head, text, _ := strings.Cut(playStone(a, i, `{"tool":"game_observe","arguments":{"tool":"show_board","changes":true}}`), "\n")
+			step := fmt.Sprintf(`{"tool":"game_observe","arguments":{"tool":"show_board","changes":true,"since":%q}}`, look)
+			head, text, _ := strings.Cut(playStone(a, i, step), "\n")
+			look = gjson.Get(head, "look").Str
 			if !gjson.Get(head, "note").Exists() {
 				board = strings.Split(text, "\n")
 			}
@@ -73,7 +77,11 @@ var goGame = job{
 
 func playStone(a *agent, i int, look string) string {
 	report := a.call("batch", `{"calls":[{"tool":"play","arguments":{"color":%q,"point":%q}},%s]}`, []string{"black", "white"}[i%2], stones[i], look)
-	return gjson.Get(report, "results.1.result").Str
+	var lines []string
+	for _, line := range gjson.Get(report, "results.1.lines").Array() {
+		lines = append(lines, line.Str)
+	}
+	return gjson.Get(report, "results.1.result").Str + strings.Join(lines, "\n")
 }
 
 var (

@@ -88,13 +88,16 @@ var cardGame = job{
 		return state.Get("units.#.hp").Raw
 	},
 	sparing: func(a *agent) string {
-		const look = `{"tool":"get_state","where":[{"field":"turn","op":"=","value":"me"}],"changes":true,"wait":40}`
+		const look = `{"tool":"get_state","where":[{"field":"turn","op":"=","value":"me"}],"changes":true,"wait":40,"since":%q}`
 		var health []string
-		for _, hp := range gjson.Get(a.call("game_observe", look), "value.units.#.hp").Array() {
+		first := a.call("game_observe", look, "")
+		since := gjson.Get(first, "look").Str
+		for _, hp := range gjson.Get(first, "value.units.#.hp").Array() {
 			health = append(health, hp.Raw)
 		}
 		for turn := range 20 {
-			report := a.call("batch", `{"calls":[{"tool":"attack","arguments":{"id":%d}},{"tool":"game_observe","arguments":%s}]}`, turn, look)
+			report := a.call("batch", `{"calls":[{"tool":"attack","arguments":{"id":%d}},{"tool":"game_observe","arguments":`+look+`}]}`, turn, since)
+			since = gjson.Get(report, "results.1.result.look").Str
 			for _, change := range gjson.Get(report, "results.1.result.changes").Array() {
 				var id int
 				if n, _ := fmt.Sscanf(change.Get("at").Str, "/units/id=%d/hp", &id); n == 1 {

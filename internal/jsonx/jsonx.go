@@ -4,7 +4,9 @@ package jsonx
 
 import (
 	"bytes"
+	"encoding"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +18,7 @@ import (
 // Marshal is json.Marshal without the escaping of HTML, which models and games
 // would see as noise. It encodes an addressable copy of v, since encoding/json
 // otherwise skips methods with pointer receivers and writes a big.Int as {}.
+// Where no copy helps, as in a map, that is an error.
 func Marshal(v any) ([]byte, error) {
 	if value := reflect.ValueOf(v); value.IsValid() && value.Kind() != reflect.Pointer {
 		pointer := reflect.New(value.Type())
@@ -28,7 +31,46 @@ func Marshal(v any) ([]byte, error) {
 	if err := enc.Encode(v); err != nil {
 		return nil, err
 	}
+	if bytes.Contains(buf.Bytes(), []byte("{}")) {
+		if t := emptied(reflect.ValueOf(v)); t != nil {
+			return nil, fmt.Errorf("a %v in a map or an any would be written as {}; use a pointer to it", t)
+		}
+	}
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
+}
+
+// emptied returns the type of a struct within v that only its pointer can encode,
+// and whose address encoding/json cannot take.
+func emptied(v reflect.Value) (found reflect.Type) {
+	if !v.IsValid() || encodesItself(v.Type()) || v.CanAddr() && encodesItself(v.Addr().Type()) {
+		return nil
+	}
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		return emptied(v.Elem())
+	case reflect.Map:
+		for entry := v.MapRange(); found == nil && entry.Next(); {
+			found = emptied(entry.Value())
+		}
+	case reflect.Slice, reflect.Array:
+		for i := 0; found == nil && i < v.Len(); i++ {
+			found = emptied(v.Index(i))
+		}
+	case reflect.Struct:
+		if encodesItself(reflect.PointerTo(v.Type())) {
+			return v.Type()
+		}
+		for i := 0; found == nil && i < v.NumField(); i++ {
+			if field := v.Type().Field(i); field.IsExported() && field.Tag.Get("json") != "-" {
+				found = emptied(v.Field(i))
+			}
+		}
+	}
+	return found
+}
+
+func encodesItself(t reflect.Type) bool {
+	return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
 // Quote returns s as a JSON string.
@@ -40,7 +82,7 @@ func Quote(s string) []byte {
 // Parse returns a view of doc without copying it, so doc must not change while
 // the view, or a string taken from it, is in use.
 func Parse(doc []byte) gjson.Result {
-	return gjson.Parse(view(doc))
+	return gjson.Parse(View(doc))
 }
 
 // Get returns the member of v at path, a list of keys joined by dots. No other

@@ -2,9 +2,14 @@ package jsonx
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"math"
+	"math/big"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // MaxDigits bounds the numbers on which exact arithmetic is done. It is beyond
@@ -33,7 +38,7 @@ func decode(doc []byte, v any) error {
 
 func plainIntegers(doc []byte) []byte {
 	const longest = len("18446744073709551615")
-	text, out, end := view(doc), make([]byte, 0, len(doc)), 0
+	text, out, end := View(doc), make([]byte, 0, len(doc)), 0
 	for i, c := range Unquoted(text) {
 		if i < end || c != '-' && (c < '0' || c > '9') {
 			continue
@@ -72,4 +77,21 @@ func Whole(number string) (string, bool) {
 		return "", false
 	}
 	return sign + digits + strings.Repeat("0", int(zeros)), true
+}
+
+// Compare orders two JSON numbers exactly.
+func Compare(a, b gjson.Result) int {
+	// A float64 settles all but the closest. Those that it can hold at all are
+	// cheap to compare in full.
+	if a.Num != b.Num || a.Raw == b.Raw || a.Num == 0 || math.IsInf(a.Num, 0) || max(len(a.Raw), len(b.Raw)) > MaxDigits {
+		return cmp.Compare(a.Num, b.Num)
+	}
+	x, _ := new(big.Rat).SetString(a.Raw)
+	y, _ := new(big.Rat).SetString(b.Raw)
+	return x.Cmp(y)
+}
+
+// SameScalar reports whether a and b are one number or one string, however each is spelt.
+func SameScalar(a, b gjson.Result) bool {
+	return a.Type == b.Type && (a.Type == gjson.Number && Compare(a, b) == 0 || a.Type == gjson.String && a.Str == b.Str)
 }

@@ -43,7 +43,7 @@ func TooDeep(doc []byte, limit int) bool {
 		return false
 	}
 	depth := 0
-	for _, c := range Unquoted(view(doc)) {
+	for _, c := range Unquoted(View(doc)) {
 		switch c {
 		case '{', '[':
 			if depth++; depth > limit {
@@ -56,4 +56,5 @@ func TooDeep(doc []byte, limit int) bool {
 	return false
 }
 
-func view(doc []byte) string { return unsafe.String(unsafe.SliceData(doc), len(doc)) }
+// View returns doc as a string without copying it, so doc must not change meanwhile.
+func View(doc []byte) string { return unsafe.String(unsafe.SliceData(doc), len(doc)) }

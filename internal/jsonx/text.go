@@ -2,6 +2,7 @@ package jsonx
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/tidwall/gjson"
 )
@@ -18,4 +19,13 @@ func OrText(doc json.RawMessage) json.RawMessage {
 // IsContainer reports whether text is an object or an array.
 func IsContainer(text string) bool {
 	return gjson.Parse(text).Type == gjson.JSON && json.Valid([]byte(text))
+}
+
+// Shorten is [Head], followed by a note of how much was cut, if anything was.
+func Shorten(text string, limit int) string {
+	head := Head(text, limit)
+	if len(head) == len(text) {
+		return text
+	}
+	return fmt.Sprintf("%s... (%d more bytes were cut)", head, len(text)-len(head))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gamebridge/gamebridge/internal/queue"
+	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
 const (
@@ -52,6 +53,7 @@ type handler struct {
 // Handler serves Streamable HTTP, in every version of the protocol.
 func (s *Server) Handler(opts *HTTPOptions) http.Handler {
 	h := &handler{server: s, calls: s.queue.NewSource(false), HTTPOptions: *cmp.Or(opts, new(HTTPOptions))}
+	redact.AddOwn(h.Token)
 	h.MaxSessions = cmp.Or(h.MaxSessions, 1024)
 	h.WriteTimeout = cmp.Or(h.WriteTimeout, 30*time.Second)
 	h.sessions.byID = map[string]*session{}

@@ -16,9 +16,6 @@ type Source struct {
 // order in which their places were reserved.
 func (q *Queue) NewSource(ordered bool) *Source { return &Source{queue: q, ordered: ordered} }
 
-// Ordered reports whether the source keeps its calls in order, as a stream does.
-func (s *Source) Ordered() bool { return s.ordered }
-
 // Reserve returns a place for the next call.
 func (s *Source) Reserve() *Place { return s.queue.reserve(s) }
 

@@ -3,6 +3,11 @@
 package recording
 
 import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io"
@@ -27,8 +32,11 @@ type line struct {
 	Game   string          `json:"game,omitempty"`
 	Method string          `json:"method,omitempty"`
 	Params json.RawMessage `json:"params,omitempty"`
-	Result json.RawMessage `json:"result,omitempty"`
-	Error  *failure        `json:"error,omitempty"`
+	// Variant differs between calls whose Params differ only in what was hidden. It
+	// is made with a key that is never written, so it gives nothing away.
+	Variant string          `json:"variant,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   *failure        `json:"error,omitempty"`
 }
 
 // A failure is an error as a recording keeps it.
@@ -92,6 +100,7 @@ func (e *replayedError) Unwrap() error { return e.cause }
 type Recorder struct {
 	bridge string
 	log    *slog.Logger
+	key    []byte
 
 	mu     sync.Mutex
 	w      io.Writer // nil once a write has failed
@@ -100,17 +109,25 @@ type Recorder struct {
 
 // NewRecorder returns a recorder that writes to w, a line at a time.
 func NewRecorder(w io.Writer, bridge string, log *slog.Logger) *Recorder {
-	return &Recorder{w: w, bridge: bridge, log: log}
+	return &Recorder{w: w, bridge: bridge, log: log, key: []byte(rand.Text())}
 }
 
 // Record writes one call and its outcome.
 func (r *Recorder) Record(game string, req link.Request, reply json.RawMessage, err error) {
-	l := line{Time: time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), Game: game, Method: req.Method, Params: jsonx.OrText(req.Params), Result: jsonx.OrText(reply)}
+	l := line{
+		Time: time.Now().UTC().Format("2006-01-02T15:04:05.000Z"),
+		Game: game, Method: req.Method, Params: jsonx.OrText(req.Params), Result: jsonx.OrText(reply),
+	}
+	if !bytes.Equal(hide(l.Params), l.Params) {
+		mac := hmac.New(sha256.New, r.key)
+		mac.Write([]byte(identify(l.Method, l.Params).params))
+		l.Variant = hex.EncodeToString(mac.Sum(nil)[:4])
+	}
 	if err != nil {
 		l.Error = toFailure(err)
 	}
 	text, _ := jsonx.Marshal(l) // every raw part of it is valid
-	text = append(redact.JSON(text), '\n')
+	text = append(hide(text), '\n')
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -129,3 +146,6 @@ func (r *Recorder) Record(game string, req link.Request, reply json.RawMessage, 
 		r.w = nil
 	}
 }
+
+// hide takes out what a recording must not hold.
+func hide(doc []byte) []byte { return redact.Recorded(redact.InResults().JSON(doc)) }

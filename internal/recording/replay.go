@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -95,11 +96,10 @@ type Player struct {
 
 type callID struct{ method, params string }
 
-// identify ignores the order of keys, zeros at the end of a fraction, and the
-// secrets that a recording lacks.
+// identify ignores the order of keys, and zeros at the end of a fraction.
 func identify(method string, params json.RawMessage) callID {
 	var v any
-	if jsonx.Decode(redact.JSON(jsonx.OrText(params)), &v) != nil || v == nil {
+	if jsonx.Decode(params, &v) != nil || v == nil {
 		return callID{method, "{}"}
 	}
 	sorted, _ := jsonx.Marshal(trimZeros(v)) // it was decoded from JSON
@@ -138,13 +138,16 @@ func (r *Recording) Player(game string) *Player {
 
 // Call gives the next answer that was recorded for req.
 func (p *Player) Call(_ context.Context, req link.Request) (json.RawMessage, error) {
-	id := identify(req.Method, req.Params)
+	id := p.find(req)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	recorded, n := p.calls[id], p.used[id]
 	switch {
 	case len(recorded) == 0:
 		return nil, fmt.Errorf("this call is not in the recording, and there is no game to ask: %s %.500s", id.method, id.params)
+	case slices.ContainsFunc(recorded, func(l line) bool { return l.Variant != recorded[0].Variant }):
+		return nil, fmt.Errorf("the recording has several calls that differ only in a hidden secret, "+
+			"and cannot tell which this is: %s %.500s", id.method, id.params)
 	case n == len(recorded):
 		return nil, fmt.Errorf("this call is not in the recording again, as all %d of its answers have been replayed: %s %.500s", n, id.method, id.params)
 	}
@@ -153,6 +156,18 @@ func (p *Player) Call(_ context.Context, req link.Request) (json.RawMessage, err
 		return nil, recorded[n].Error.err()
 	}
 	return recorded[n].Result, nil
+}
+
+// find returns the id under which req would have been recorded.
+func (p *Player) find(req link.Request) callID {
+	params := jsonx.OrText(req.Params)
+	id := identify(req.Method, hide(params))
+	// Early writers of version 1 hid more, and wrote no variant.
+	early := identify(req.Method, redact.JSON(redact.InLogs().JSON(params)))
+	if recorded := p.calls[early]; p.calls[id] == nil && recorded != nil && recorded[0].Variant == "" {
+		return early
+	}
+	return id
 }
 
 // Status says that this is a replay.

@@ -10,27 +10,25 @@ import (
 )
 
 // Logger returns a logger that writes to log with the secrets hidden in every
-// message and attribute: those that [Text] finds, those under a secret's name,
-// and the values given. For a nil log it discards everything.
-func Logger(log *slog.Logger, secrets ...string) *slog.Logger {
+// message and attribute: those that [Text] finds, and those under a secret's name.
+// For a nil log it discards everything.
+func Logger(log *slog.Logger) *slog.Logger {
 	if log == nil {
 		return slog.New(slog.DiscardHandler)
 	}
-	values := NewValues(secrets...)
-	if _, done := log.Handler().(handler); done && values == nil {
+	if _, done := log.Handler().(handler); done {
 		return log
 	}
-	return slog.New(handler{Handler: log.Handler(), values: values})
+	return slog.New(handler{Handler: log.Handler()})
 }
 
 type handler struct {
 	slog.Handler
-	values *Values
 	secret bool // inside a group with a secret's name
 }
 
 func (h handler) Handle(ctx context.Context, r slog.Record) error {
-	clean := slog.NewRecord(r.Time, r.Level, h.text(r.Message), r.PC)
+	clean := slog.NewRecord(r.Time, r.Level, Text(r.Message), r.PC)
 	r.Attrs(func(a slog.Attr) bool {
 		clean.AddAttrs(h.attr(a))
 		return true
@@ -39,14 +37,12 @@ func (h handler) Handle(ctx context.Context, r slog.Record) error {
 }
 
 func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return handler{h.Handler.WithAttrs(h.attrs(attrs)), h.values, h.secret}
+	return handler{h.Handler.WithAttrs(h.attrs(attrs)), h.secret}
 }
 
 func (h handler) WithGroup(name string) slog.Handler {
-	return handler{h.Handler.WithGroup(name), h.values, h.secret || isSecret([]byte(name))}
+	return handler{h.Handler.WithGroup(name), h.secret || isSecret([]byte(name))}
 }
-
-func (h handler) text(s string) string { return Text(h.values.Text(s)) }
 
 func (h handler) attrs(attrs []slog.Attr) []slog.Attr {
 	clean := make([]slog.Attr, len(attrs))
@@ -64,11 +60,11 @@ func (h handler) attr(a slog.Attr) slog.Attr {
 	case a.Value.Kind() == slog.KindGroup:
 		return slog.GroupAttrs(a.Key, h.attrs(a.Value.Group())...)
 	case a.Value.Kind() == slog.KindString:
-		return slog.String(a.Key, h.text(a.Value.String()))
+		return slog.String(a.Key, Text(a.Value.String()))
 	case a.Value.Kind() == slog.KindAny:
 		// A value with nothing to hide keeps its type, for the handler's sake.
 		for _, form := range forms(a.Value.Any()) {
-			if clean := h.text(form); clean != form {
+			if clean := Text(form); clean != form {
 				return slog.String(a.Key, clean)
 			}
 		}

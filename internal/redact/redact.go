@@ -1,4 +1,5 @@
-// Package redact keeps secrets out of logs and recordings.
+// Package redact keeps secrets out of logs, recordings and results. It knows some
+// by their values, and others by the names under which they stand.
 package redact
 
 import (
@@ -25,6 +26,8 @@ var (
 		"token", "password", "passwd", "passphrase", "secret", "authorization", "cookie",
 		"apikey", "privatekey", "secretkey", "accesskey",
 	}
+	gameWords    = []string{"token", "secret", "cookie"}
+	loginWords   = []string{"accesstoken", "apitoken", "authtoken", "refreshtoken", "sessiontoken", "clientsecret"}
 	harmlessEnds = []string{"progresstoken", "pagetoken", "nexttoken", "continuationtoken", "cancellationtoken"}
 )
 
@@ -35,9 +38,26 @@ var (
 //
 // An object directly under "properties" is kept: it is the schema of a secret,
 // and a recorded list of tools must still replay.
-func JSON(doc []byte) []byte { return hide(doc, maxNesting) }
+func JSON(doc []byte) []byte { return hide(doc, maxNesting, false) }
 
-func hide(doc []byte, nesting int) []byte {
+// Recorded is [JSON] for data that will be read again. Games have tokens, secrets
+// and cookies of their own, so under those names it hides only text that looks like
+// a credential.
+func Recorded(doc []byte) []byte { return hide(doc, maxNesting, true) }
+
+// isGameData reports whether a value is plainly no credential, despite its name.
+func isGameData(name, value []byte) bool {
+	if !endsIn(name, gameWords) || endsIn(name, loginWords) {
+		return false
+	}
+	text := jsonx.Parse(value).Str
+	if known := InLogs(); known != nil && slices.Contains(known.plain, text) {
+		return false
+	}
+	return mayBeCoincidence(text) || strings.Contains(text, " ") && !strings.Contains(text, "=")
+}
+
+func hide(doc []byte, nesting int, sparing bool) []byte {
 	out := make([]byte, 0, len(doc))
 	secret, lists := false, 0 // whether the next value is secret, and how deep in lists
 	var name []byte           // of the latest member
@@ -51,7 +71,7 @@ func hide(doc []byte, nesting int) []byte {
 		case first == ']' && lists > 0:
 			lists--
 			secret = lists > 0
-		case first == '{' && secret && !schemas[len(schemas)-1]:
+		case first == '{' && secret && !schemas[len(schemas)-1] && (!sparing || !isGameData(name, nil)):
 			token, n, secret = []byte(hidden), objectLen(doc), lists > 0
 		case first == '{':
 			schemas = append(schemas, string(name) == `"properties"`)
@@ -63,18 +83,19 @@ func hide(doc []byte, nesting int) []byte {
 			secret, lists = false, 0
 		case isPunctuation(first):
 		case secret:
-			if word := string(token); word != "true" && word != "false" && word != "null" {
+			word := string(token)
+			if word != "true" && word != "false" && word != "null" && (!sparing || !isGameData(name, token)) {
 				token = []byte(hidden)
 			}
 			secret = lists > 0
 		case first == '"':
 			switch rest := bytes.TrimLeft(doc[n:], space); {
 			case len(rest) == 0 || rest[0] == ',' || rest[0] == ']' || rest[0] == '}':
-				token = hideInside(token, nesting)
+				token = hideInside(token, nesting, sparing)
 			case rest[0] == ':' && !bytes.Contains(token, []byte(`\"`)):
 				secret, name = isSecret(token), token
 			default: // JSON quoted in a sentence or, if not, a stray quote: the next one opens a string
-				if token = hideInside(token, nesting); bytes.Equal(token, doc[:n]) && rest[0] != ':' {
+				if token = hideInside(token, nesting, sparing); bytes.Equal(token, doc[:n]) && rest[0] != ':' {
 					n--
 					token = doc[:n]
 				}
@@ -119,18 +140,22 @@ func tokenLen(doc []byte) int {
 
 func isPunctuation(b byte) bool { return strings.IndexByte("{}[]:,"+space, b) >= 0 }
 
-func isSecret(quoted []byte) bool {
-	name := strings.Map(func(r rune) rune {
+// IsSecret reports whether a name ends in a word such as token, password or secret.
+func IsSecret(name string) bool { return isSecret([]byte(name)) }
+
+func isSecret(name []byte) bool { return endsIn(name, secretEnds) && !endsIn(name, harmlessEnds) }
+
+func endsIn(name []byte, ends []string) bool {
+	letters := strings.Map(func(r rune) rune {
 		if r < 'a' || r > 'z' {
 			return -1
 		}
 		return r
-	}, strings.ToLower(string(quoted)))
-	ends := func(end string) bool { return strings.HasSuffix(name, end) }
-	return slices.ContainsFunc(secretEnds, ends) && !slices.ContainsFunc(harmlessEnds, ends)
+	}, strings.ToLower(string(name)))
+	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(letters, end) })
 }
 
-func hideInside(quoted []byte, nesting int) []byte {
+func hideInside(quoted []byte, nesting int, sparing bool) []byte {
 	if nesting == 0 || !bytes.Contains(quoted, []byte(`\"`)) {
 		return quoted
 	}
@@ -139,7 +164,7 @@ func hideInside(quoted []byte, nesting int) []byte {
 		// Quoted by Go's rules, or cut short: near enough to find the names.
 		text = strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(string(quoted[1:]))
 	}
-	if clean := string(hide([]byte(text), nesting-1)); clean != text {
+	if clean := string(hide([]byte(text), nesting-1, sparing)); clean != text {
 		return jsonx.Quote(clean)
 	}
 	return quoted

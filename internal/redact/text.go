@@ -14,10 +14,10 @@ var (
 )
 
 // Text is like [JSON] for text of any kind, such as a line of a program's log.
-// It also hides secrets written as name=value, name: value or --name value, and
-// the user and password of a URL.
+// It also hides every known secret, those written as name=value, name: value or
+// --name value, and the user and password of a URL.
 func Text(text string) string {
-	text = userInfo.ReplaceAllString(string(JSON([]byte(text))), "://")
+	text = userInfo.ReplaceAllString(string(JSON([]byte(InLogs().Text(text)))), "://")
 	var out strings.Builder
 	for {
 		at := setting.FindStringIndex(text)

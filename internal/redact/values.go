@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 // Values hides secrets that are known by value. A nil *Values hides nothing.
 type Values struct {
 	plain    []string
+	forms    []string // in which they may stand in a text
 	replacer *strings.Replacer
 }
 
@@ -37,7 +39,8 @@ func NewValues(secrets ...string) *Values {
 	// The longest goes first, since one secret may begin another.
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	pairs := []string{mark, mark} // so that hiding twice changes nothing
-	for _, form := range slices.Compact(forms) {
+	v.forms = slices.Compact(forms)
+	for _, form := range v.forms {
 		pairs = append(pairs, form, mark)
 	}
 	v.replacer = strings.NewReplacer(pairs...)
@@ -50,41 +53,51 @@ func escapes(s string) []string {
 	return []string{inJSON[1 : len(inJSON)-1], inGo[1 : len(inGo)-1]}
 }
 
+// mayHold is a quick test that clears nearly every text. JSON has many ways to
+// escape a character, so some escapes call for a closer look.
+func (v *Values) mayHold(text string) bool {
+	holds := func(part string) bool { return strings.Contains(text, part) }
+	return v != nil && (holds(`\u`) || holds(`\/`) || slices.ContainsFunc(v.forms, holds))
+}
+
 // Text returns text with each secret hidden, whether plain or escaped.
 func (v *Values) Text(text string) string {
-	if v == nil {
+	if !v.mayHold(text) {
 		return text
 	}
-	if strings.Contains(text, `\`) { // JSON has many ways to escape a character
-		text = string(v.tokens([]byte(text), false))
-	}
-	return v.replacer.Replace(text)
+	return v.replacer.Replace(string(v.inStrings([]byte(text), true)))
 }
 
-// JSON returns doc with each secret hidden. Valid JSON stays valid.
+// JSON returns doc with each secret hidden in its string values. Numbers and keys
+// stay as they are, so the document keeps its shape.
 func (v *Values) JSON(doc []byte) []byte {
-	if v == nil || len(doc) == 0 {
+	if v == nil || !v.mayHold(jsonx.View(doc)) {
 		return doc
 	}
-	return v.tokens(doc, true)
+	return v.inStrings(doc, false)
 }
 
-// tokens hides secrets in the strings of doc, and in its numbers if asked to.
-func (v *Values) tokens(doc []byte, numbers bool) []byte {
+// Result is [Values.JSON] for text that is JSON, and [Values.Text] for any other.
+func (v *Values) Result(text string) string {
+	if v.mayHold(text) && json.Valid([]byte(text)) {
+		return string(v.JSON([]byte(text)))
+	}
+	return v.Text(text)
+}
+
+func (v *Values) inStrings(doc []byte, keysToo bool) []byte {
 	out := make([]byte, 0, len(doc))
 	for len(doc) > 0 {
 		n := tokenLen(doc)
 		token := doc[:n]
-		if first := doc[0]; first == '"' {
+		doc = doc[n:]
+		if token[0] == '"' && (keysToo || !bytes.HasPrefix(bytes.TrimLeft(doc, space), []byte(":"))) {
 			text := jsonx.Parse(token).Str
 			if clean := v.replacer.Replace(text); clean != text {
 				token = jsonx.Quote(clean)
 			}
-		} else if numbers && (first == '-' || first >= '0' && first <= '9') &&
-			slices.ContainsFunc(v.plain, func(s string) bool { return bytes.Contains(token, []byte(s)) }) {
-			token = []byte(hidden)
 		}
-		out, doc = append(out, token...), doc[n:]
+		out = append(out, token...)
 	}
 	return out
 }

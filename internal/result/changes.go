@@ -35,7 +35,7 @@ const (
 func Between(old, now string) []Change { return between(gjson.Parse(old), gjson.Parse(now), "", 0) }
 
 func between(old, now gjson.Result, at string, depth int) []Change {
-	if old.Raw == now.Raw {
+	if old.Raw == now.Raw || jsonx.SameScalar(old, now) {
 		return nil
 	}
 	whole := []Change{{At: at, Was: brief(old), Now: []byte(now.Raw)}}

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,8 +15,8 @@ import (
 // idNames are the members that may identify an item, the likeliest first.
 var idNames = []string{"id", "Id", "ID", "uuid", "guid", "instanceId", "instance_id", "key", "name", "Name"}
 
-// ID returns the member that tells the items of a list apart, or "".
-func ID(items []gjson.Result) string {
+// idName returns the member that tells the items of a list apart, or "".
+func idName(items []gjson.Result) string {
 	for _, name := range idNames {
 		if idsOf(items, name) != nil {
 			return name
@@ -31,7 +32,8 @@ func idsOf(items []gjson.Result, name string) []string {
 		v := item.Get(name)
 		id := v.Str
 		if v.Type == gjson.Number {
-			id = v.Raw
+			whole, _ := jsonx.Whole(v.Raw)
+			id = cmp.Or(whole, v.Raw)
 		}
 		if !item.IsObject() || id == "" || len(id) > 100 || seen[id] {
 			return nil
@@ -168,7 +170,7 @@ func inOrder(from []int) []bool {
 func Lines(old, now string) string {
 	lines := func(text string) (items []gjson.Result) {
 		for line := range strings.SplitSeq(text, "\n") {
-			items = append(items, gjson.Result{Type: gjson.String, Raw: " " + line})
+			items = append(items, gjson.Result{Type: gjson.String, Str: line, Raw: " " + line})
 		}
 		return items
 	}

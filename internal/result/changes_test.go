@@ -192,17 +192,6 @@ func TestOneInsertionOrMoveIsOneChange(t *testing.T) {
 	}
 }
 
-func TestMemoryIsBoundedInBytesAndKnowsWhatItForgot(t *testing.T) {
-	var memory result.Memory
-	text := strings.Repeat("x", 30<<20)
-	for i := range 3 {
-		memory.Swap(t.Context(), result.Key{byte(i)}, text, false)
-	}
-	if first, second := memory.Last(result.Key{0}), memory.Last(result.Key{1}); !first.Forgotten || first.Text != "" || second.Text != text {
-		t.Errorf("the first has %d bytes, and the second %d", len(first.Text), len(second.Text))
-	}
-}
-
 func TestALongKeyIsNotCopiedForEachChangeBelowIt(t *testing.T) {
 	state := func(item string) string {
 		return `{"` + strings.Repeat("k", 100_000) + `":[` + strings.Repeat(item+",", 999) + item + `]}`

@@ -3,10 +3,7 @@ package result
 import (
 	"cmp"
 	"encoding/json"
-	"math"
-	"math/big"
-	"reflect"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -16,96 +13,143 @@ import (
 
 // A Condition is one test of an item.
 type Condition struct {
-	Field string          `json:"field,omitempty" jsonschema:"maxLength=512" jsonschema_description:"Keys joined by dots. Leave it out for the item or line itself."`
+	Field string          `json:"field,omitempty" jsonschema:"maxLength=512" jsonschema_description:"Keys joined by dots. None means the item or line."`
 	Op    string          `json:"op" jsonschema:"enum==,enum=!=,enum=<,enum=<=,enum=>,enum=>=,enum=contains"`
 	Value json.RawMessage `json:"value"`
 }
 
-// test returns a function that reports whether all the conditions hold.
-func test(where []Condition) func(gjson.Result) bool {
-	wants := make([]operand, len(where))
-	for i, c := range where {
-		v := jsonx.Parse(c.Value)
-		wants[i] = operand{v, strings.ToLower(textOf(v)), numberOf(v), treeOf(v)}
+// wantsAbsence reports whether c is the one condition that a missing member satisfies.
+func (c Condition) wantsAbsence() bool { return c.Op == "=" && string(c.Value) == "null" }
+
+// A test is a condition whose value has been read.
+type test struct {
+	Condition
+	want   gjson.Result
+	lower  string       // want as text, in lower case
+	number gjson.Result // want as a number, if it is one
+}
+
+type tests []test
+
+func testsOf(where []Condition) tests {
+	var all tests
+	for _, c := range where {
+		want := jsonx.Parse(c.Value)
+		all = append(all, test{c, want, strings.ToLower(textOf(want)), numberOf(want)})
 	}
-	return func(item gjson.Result) bool {
-		for i, c := range where {
-			if !wants[i].holds(member(item, c.Field), c.Op) {
-				return false
-			}
+	return all
+}
+
+// hold reports whether item passes every test, or why one cannot be judged.
+func (all tests) hold(item gjson.Result) (bool, error) {
+	for _, t := range all {
+		holds, err := t.holdsFor(item)
+		if err != nil {
+			condition := strings.TrimSpace(fmt.Sprintf("%.100s %s %.100s", t.Field, t.Op, t.Value))
+			return false, fmt.Errorf("the condition %s cannot be judged: %w", condition, err)
 		}
-		return true
+		if !holds {
+			return false, nil
+		}
 	}
+	return true, nil
 }
 
-// An operand is a condition's value, read once.
-type operand struct {
-	gjson.Result
-	lower  string
-	number gjson.Result
-	tree   any
+// holdsFor tests the field of item. Where that reaches through a list, one value
+// is enough, except that != must hold for all.
+func (t test) holdsFor(item gjson.Result) (bool, error) {
+	v, gathered := reach(item, t.Field)
+	switch {
+	case !v.Exists():
+		return t.wantsAbsence(), nil
+	case !gathered:
+		return t.judge(v)
+	}
+	forAll := t.Op == "!="
+	for _, each := range v.All() {
+		if holds, err := t.judge(each); err != nil || holds != forAll {
+			return holds, err
+		}
+	}
+	return forAll, nil
 }
 
-func (want operand) holds(v gjson.Result, op string) bool {
-	switch op {
+func (t test) judge(v gjson.Result) (bool, error) {
+	switch t.Op {
 	case "=":
-		return want.equals(v)
+		return t.equals(v)
 	case "!=":
-		return !want.equals(v)
+		same, err := t.equals(v)
+		return !same, err
 	case "contains":
-		if v.IsArray() {
-			return slices.ContainsFunc(v.Array(), want.equals)
+		return t.isIn(v)
+	}
+	if v.Type == gjson.Null {
+		return false, nil
+	}
+	order, err := t.order(v)
+	return order < 0 && t.Op[0] == '<' || order > 0 && t.Op[0] == '>' || order == 0 && len(t.Op) == 2, err
+}
+
+// equals forgives quotes, which clients add to numbers, booleans and lists.
+func (t test) equals(v gjson.Result) (bool, error) {
+	number := numberOf(v)
+	switch {
+	case number.Exists() && t.number.Exists() && (v.Type == gjson.Number || t.want.Type == gjson.Number):
+		return jsonx.Compare(number, t.number) == 0, nil
+	case textOf(v) == textOf(t.want):
+		return true, nil
+	case v.Type == gjson.Null || t.want.Type == gjson.Null:
+		return false, nil
+	case v.Type == gjson.JSON && t.want.Type == gjson.JSON:
+		return len(between(v, t.want, "", 0)) == 0, nil
+	case v.IsArray():
+		return false, fmt.Errorf("%.100s is a list; use contains, or the field of its items", v.Raw)
+	case v.IsObject():
+		return false, isObject(v)
+	}
+	return false, nil
+}
+
+func (t test) isIn(v gjson.Result) (bool, error) {
+	switch {
+	case v.IsObject():
+		return false, isObject(v)
+	case !v.IsArray():
+		return v.Type != gjson.Null && strings.Contains(strings.ToLower(textOf(v)), t.lower), nil
+	}
+	for _, item := range v.All() {
+		if same, err := t.equals(item); same || err != nil {
+			return same, err
 		}
-		return v.Exists() && strings.Contains(strings.ToLower(textOf(v)), want.lower)
 	}
-	order, numeric := want.compare(v)
-	if !numeric {
-		if v.Type != gjson.String || want.Type != gjson.String {
-			return false
-		}
-		order = strings.Compare(v.Str, want.Str)
-	}
-	return order < 0 && op[0] == '<' || order > 0 && op[0] == '>' || order == 0 && len(op) == 2
+	return false, nil
 }
 
-// equals forgives quotes, which clients add to numbers and booleans. A member
-// that is missing counts as null.
-func (want operand) equals(v gjson.Result) bool {
-	if order, numeric := want.compare(v); numeric && (v.Type == gjson.Number || want.Type == gjson.Number) {
-		return order == 0
-	}
-	return textOf(v) == textOf(want.Result) || want.tree != nil && reflect.DeepEqual(treeOf(v), want.tree)
+func isObject(v gjson.Result) error {
+	return fmt.Errorf("%.100s is an object; add one of its keys to the field, as in items.name", v.Raw)
 }
 
-// treeOf decodes an object or an array, so that the order of keys does not count.
-func treeOf(v gjson.Result) (tree any) {
-	if v.Type == gjson.JSON {
-		_ = jsonx.Decode([]byte(v.Raw), &tree) // it is valid
+// order compares two numbers, or two texts of which neither is a number.
+func (t test) order(v gjson.Result) (int, error) {
+	number := numberOf(v)
+	switch {
+	case number.Exists() && t.number.Exists():
+		return jsonx.Compare(number, t.number), nil
+	case t.number.Exists():
+		return 0, fmt.Errorf("%.100q is not a number", textOf(v))
+	case number.Exists() || v.Type != gjson.String || t.want.Type != gjson.String:
+		return 0, fmt.Errorf("only two numbers or two texts have an order, and this is %.100s", textOf(v))
 	}
-	return tree
+	return strings.Compare(v.Str, t.want.Str), nil
 }
 
-// compare orders v and want exactly, if both are numbers.
-func (want operand) compare(v gjson.Result) (order int, numeric bool) {
-	a, b := numberOf(v), want.number
-	if !a.Exists() || !b.Exists() {
-		return 0, false
-	}
-	// A float64 settles all but the closest. Those that it can hold at all are
-	// cheap to compare in full.
-	if a.Num != b.Num || a.Raw == b.Raw || a.Num == 0 || math.IsInf(a.Num, 0) {
-		return cmp.Compare(a.Num, b.Num), true
-	}
-	x, _ := new(big.Rat).SetString(a.Raw)
-	y, _ := new(big.Rat).SetString(b.Raw)
-	return x.Cmp(y), true
-}
-
+// numberOf returns v if it is a number, in quotes or not, and otherwise nothing.
 func numberOf(v gjson.Result) gjson.Result {
-	if v.Type == gjson.String && len(v.Str) <= jsonx.MaxDigits && strings.IndexAny(v.Str, "-0123456789") == 0 && gjson.Valid(v.Str) {
+	if v.Type == gjson.String && len(v.Str) <= jsonx.MaxDigits && gjson.Valid(v.Str) {
 		v = gjson.Parse(v.Str)
 	}
-	if v.Type != gjson.Number || len(v.Raw) > jsonx.MaxDigits {
+	if v.Type != gjson.Number {
 		return gjson.Result{}
 	}
 	return v

@@ -6,45 +6,95 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/nearest"
 )
 
+// reach returns the member of v that a field names. In a list, a number is an index,
+// and any other key gathers that member of each item into a list.
+func reach(v gjson.Result, field string) (found gjson.Result, gathered bool) {
+	if field == "" {
+		return v, false
+	}
+	key, rest, nested := strings.Cut(field, ".")
+	switch {
+	case v.Type != gjson.JSON:
+		return gjson.Result{}, false
+	case v.IsArray() && strings.Trim(key, "0123456789") != "":
+		return gather(v, field), true
+	}
+	found, gathered = reach(v.Get(gjson.Escape(key)), rest)
+	if !found.Exists() && nested && v.IsObject() {
+		return v.Get(gjson.Escape(field)), false // a key may have dots of its own
+	}
+	return found, gathered
+}
+
+// gather returns nothing if the list has items, and none of them has the field.
+func gather(list gjson.Result, field string) gjson.Result {
+	var values []string
+	lacking := false
+	for _, item := range list.All() {
+		var v gjson.Result
+		gathered := false
+		if item.IsObject() {
+			v, gathered = reach(item, field)
+		}
+		switch {
+		case !v.Exists():
+			lacking = true
+		case !gathered:
+			values = append(values, v.Raw)
+		case v.Raw != "[]":
+			values = append(values, v.Raw[1:len(v.Raw)-1])
+		}
+	}
+	if values == nil && lacking {
+		return gjson.Result{}
+	}
+	return gjson.Parse("[" + strings.Join(values, ",") + "]")
+}
+
+func member(item gjson.Result, field string) gjson.Result {
+	v, _ := reach(item, field)
+	return v
+}
+
 // checkFields refuses a field that no item has, which would silently match nothing.
 func (s Selection) checkFields(v gjson.Result, items []gjson.Result) error {
-	fields := slices.Clone(s.Fields)
-	for _, c := range s.Where {
-		fields = append(fields, c.Field)
+	wanted := slices.Clone(s.Where)
+	for _, field := range s.Fields {
+		wanted = append(wanted, Condition{Field: field})
 	}
-	for _, field := range fields {
-		if len(items) == 0 || slices.ContainsFunc(items, func(item gjson.Result) bool { return member(item, field).Exists() }) {
+	for _, c := range wanted {
+		has := func(item gjson.Result) bool { return member(item, c.Field).Exists() }
+		if len(items) == 0 || slices.ContainsFunc(items, has) {
 			continue
 		}
 		there := map[string]bool{}
 		for _, item := range items[:min(len(items), 20)] {
-			gatherFields(there, item, "", strings.Count(field, ".")+1)
+			gatherFields(there, item, "", strings.Count(c.Field, ".")+1)
 		}
 		names := slices.Sorted(maps.Keys(there))
-		text := fmt.Sprintf("there is no field %.100q; the fields are: %s", field, jsonx.Head(strings.Join(names, ", "), 1024))
-		_, inner, _ := strings.Cut(field, ".") // as in units.hp
-		if at := listIn(v, maxListDepth, func(list []gjson.Result) bool {
-			return len(list) > 0 && (member(list[0], field).Exists() || inner != "" && member(list[0], inner).Exists())
-		}); at != "" {
+		if c.wantsAbsence() && !isTypo(c.Field, names) {
+			continue
+		}
+		listed := jsonx.Head(strings.Join(names, ", "), 1024)
+		text := fmt.Sprintf("there is no field %.100q; the fields are: %s", c.Field, listed)
+		if at := listIn(v, maxListDepth, func(list []gjson.Result) bool { return len(list) > 0 && has(list[0]) }); at != "" {
 			text += s.pointAt(at)
 		}
-		return &MissingError{text: text, Slip: isSlip(field, names)}
+		return &MissingError{text, isTypo(c.Field, names)}
 	}
 	return nil
 }
 
-// isSlip reports whether name is a typo for one of those that are there, and not a
-// sibling that may yet appear, such as player2 beside player1.
-func isSlip(name string, there []string) bool {
-	near := nearest.Name(name, there)
-	return near != "" && !strings.ContainsAny(name, "0123456789") && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(near)) <= 2
+// isTypo reports whether name is a misspelling of one of those that are there.
+func isTypo(name string, there []string) bool {
+	meant, _ := nearest.NewIndex(there).Find(name)
+	return meant != "" && !strings.ContainsAny(name, "0123456789") // player2 is no typo for player1
 }
 
 // maxListDepth bounds listIn, since each level is another pass over the text.
@@ -68,6 +118,9 @@ func (s Selection) pointAt(list string) string {
 }
 
 func gatherFields(into map[string]bool, v gjson.Result, prefix string, depth int) {
+	if v.IsArray() && prefix != "" {
+		v = v.Get("0") // the first item stands for them all
+	}
 	if !v.IsObject() || depth < 0 {
 		return
 	}

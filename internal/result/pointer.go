@@ -3,6 +3,8 @@ package result
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -30,10 +32,15 @@ func descend(ctx context.Context, v gjson.Result, pointer string) (gjson.Result,
 		if ctx.Err() != nil { // each level is another pass over the text
 			return v, ctx.Err()
 		}
-		found, others := child(v, token)
-		if !found.Exists() {
+		found, count := child(v, token)
+		if count > 1 {
+			return v, fmt.Errorf("%d items of the list at %q have %s; give an index, or use where", count, at, token)
+		}
+		if count == 0 {
 			text := fmt.Sprintf("the value at %q has no member %q.%s%s", at, token, syntaxHint(token), outline(v.Raw, at, 1024))
-			return found, &MissingError{text, isSlip(token, others)}
+			there := map[string]bool{}
+			gatherFields(there, v, "", 0)
+			return found, &MissingError{text, isTypo(token, slices.Collect(maps.Keys(there)))}
 		}
 		v, at = found, at+"/"+token
 	}
@@ -51,20 +58,28 @@ func syntaxHint(token string) string {
 	return ""
 }
 
-// child returns the member of v that token names, or else some of its keys. As in
-// a list of changes, id=7 names the item of a list whose id is 7.
-func child(v gjson.Result, token string) (_ gjson.Result, keys []string) {
+// child returns the member of v that token names, and how many it names. As in a
+// list of changes, id=7 names the item of a list whose id is 7.
+func child(v gjson.Result, token string) (found gjson.Result, count int) {
 	if v.Type != gjson.JSON {
-		return gjson.Result{}, nil
+		return found, 0
 	}
-	idName, id, byID := strings.Cut(token, "=")
+	name, id, byID := strings.Cut(token, "=")
 	for key, value := range v.All() {
-		if jsonx.PointerToken(key.String()) == token || byID && v.IsArray() && jsonx.PointerToken(textOf(member(value, idName))) == id {
-			return value, nil
+		if jsonx.PointerToken(key.String()) == token {
+			return value, 1
 		}
-		if key.Type == gjson.String && len(keys) < 200 {
-			keys = append(keys, key.Str)
+		if byID && v.IsArray() && isID(member(value, name), id) {
+			found = value
+			count++
 		}
 	}
-	return gjson.Result{}, keys
+	return found, count
+}
+
+func isID(v gjson.Result, token string) bool {
+	if v.Type == gjson.Number && gjson.Valid(token) {
+		return jsonx.SameScalar(v, gjson.Parse(token))
+	}
+	return v.Exists() && jsonx.PointerToken(textOf(v)) == token
 }

@@ -17,10 +17,10 @@ import (
 // A Selection is the part of a result that a model asks for. It is data, and no
 // language, so its cost is linear in the result.
 type Selection struct {
-	Pointer string      `json:"pointer,omitempty" jsonschema:"maxLength=512" jsonschema_description:"A JSON Pointer to the part to look at, such as /items."`
-	Where   []Condition `json:"where,omitempty" jsonschema:"maxItems=16" jsonschema_description:"Conditions that must all hold. They keep the matching items of a list or lines of a text, or test one object."`
-	Fields  []string    `json:"fields,omitempty" jsonschema:"maxItems=64,maxLength=512" jsonschema_description:"The members to keep of each item, as keys joined by dots."`
-	Limit   int         `json:"limit,omitempty" jsonschema:"minimum=0" jsonschema_description:"The most items or lines to give, or 0 for all."`
+	Pointer string      `json:"pointer,omitempty" jsonschema:"maxLength=512" jsonschema_description:"A JSON Pointer to a part, like /items."`
+	Where   []Condition `json:"where,omitempty" jsonschema:"maxItems=16" jsonschema_description:"Keeps the items or lines for which all hold, or tests one object."`
+	Fields  []string    `json:"fields,omitempty" jsonschema:"maxItems=64,maxLength=512" jsonschema_description:"The members to keep of each item."`
+	Limit   int         `json:"limit,omitempty" jsonschema:"minimum=0" jsonschema_description:"The most items or lines."`
 }
 
 // Narrows reports whether s does more than follow its pointer.
@@ -42,18 +42,18 @@ type Selected struct {
 // A MissingError is a pointer or a field that leads nowhere. It says what is there.
 type MissingError struct {
 	text string
-	// Slip says that a name which is there is much like the one asked for.
-	Slip bool
+	// Typo says that a name which is there is nearly the same, so waiting is of no use.
+	Typo bool
 }
 
 func (e *MissingError) Error() string { return e.text }
 
 // SelectOptions suit a selection to one look of several.
 type SelectOptions struct {
-	// Identify, if set, names the id of a list's items, which Fields then keeps too.
-	Identify func([]gjson.Result) string
+	// KeepIDs adds to Fields the member that tells a list's items apart.
+	KeepIDs bool
 	// FieldsSeen says that an earlier look had the fields, so that one which is
-	// missing has gone, and is no slip.
+	// missing has gone, and is no typo.
 	FieldsSeen bool
 }
 
@@ -85,10 +85,11 @@ func (s Selection) Select(ctx context.Context, text string, opts SelectOptions) 
 				return Selected{}, errors.New("limit applies to a list, and this is an object" + s.pointAt(at))
 			}
 		}
-		return Selected{Text: project(v, s.Fields), Matched: test(s.Where)(v)}, nil
+		matched, err := testsOf(s.Where).hold(v)
+		return Selected{Text: project(v, s.Fields), Matched: matched}, err
 	}
-	if opts.Identify != nil && len(s.Fields) > 0 {
-		if id := opts.Identify(items); id != "" && !slices.Contains(s.Fields, id) {
+	if opts.KeepIDs && len(s.Fields) > 0 {
+		if id := idName(items); id != "" && !slices.Contains(s.Fields, id) {
 			s.Fields = append([]string{id}, s.Fields...)
 		}
 	}
@@ -98,15 +99,14 @@ func (s Selection) Select(ctx context.Context, text string, opts SelectOptions) 
 }
 
 func (s Selection) selectLines(ctx context.Context, text string) (Selected, error) {
-	if len(s.Fields) > 0 {
-		return Selected{}, errors.New("this is plain text, which has no fields; use where with contains to keep some lines")
+	if len(s.Fields) > 0 || slices.ContainsFunc(s.Where, func(c Condition) bool { return c.Field != "" }) {
+		return Selected{}, errors.New("this is plain text, which has no fields; " +
+			"to keep some lines, use where with contains and no field")
 	}
-	s.Where = slices.Clone(s.Where)
-	for i := range s.Where {
-		s.Where[i].Field = "" // a line has nothing else that could be meant
-	}
-	if strings.Trim(s.Pointer, "/") != "" && !strings.Contains(text, "\n") { // a member such as /turn is one value, and no list
-		return Selected{Text: text, Plain: true, Matched: test(s.Where)(gjson.Result{Type: gjson.String, Str: text})}, nil
+	// A member such as /turn is one value, and no list.
+	if strings.Trim(s.Pointer, "/") != "" && !strings.Contains(text, "\n") {
+		matched, err := testsOf(s.Where).hold(gjson.Result{Type: gjson.String, Str: text})
+		return Selected{Text: text, Plain: true, Matched: matched}, err
 	}
 	out, err := s.filter(ctx, func(yield func(gjson.Result) bool) {
 		for line := range strings.Lines(text) {
@@ -122,12 +122,16 @@ func (s Selection) selectLines(ctx context.Context, text string) (Selected, erro
 // filter joins what s keeps of the items.
 func (s Selection) filter(ctx context.Context, items iter.Seq[gjson.Result], separator string) (Selected, error) {
 	var kept []string
-	out, holds, count := Selected{List: true}, test(s.Where), 0
+	out, where, count := Selected{List: true}, testsOf(s.Where), 0
 	for item := range items {
-		switch count++; {
+		count++
+		holds, err := where.hold(item)
+		switch {
+		case err != nil:
+			return Selected{}, err
 		case count%1024 == 0 && ctx.Err() != nil:
 			return Selected{}, ctx.Err()
-		case !holds(item):
+		case !holds:
 		case s.Limit > 0 && len(kept) == s.Limit:
 			out.LeftOut++
 		default:
@@ -136,16 +140,6 @@ func (s Selection) filter(ctx context.Context, items iter.Seq[gjson.Result], sep
 	}
 	out.Text, out.Matched = strings.Join(kept, separator), len(kept) > 0
 	return out, nil
-}
-
-func member(item gjson.Result, field string) gjson.Result {
-	if field == "" {
-		return item
-	}
-	if v := jsonx.Get(item, field); v.Exists() || !item.IsObject() || !strings.Contains(field, ".") {
-		return v
-	}
-	return item.Get(gjson.Escape(field)) // a key may have dots of its own
 }
 
 // project keeps the given fields of item, each under its dotted name.

@@ -9,65 +9,71 @@ import (
 
 const (
 	maxHeldBytes = 64 << 20
-	maxHeldCount = 256
 	maxHeldAge   = 15 * time.Minute
 )
 
-// A Store keeps the whole of results that were cut, oldest first. The
-// newest is kept whatever its size.
-type Store struct {
+// A Store holds values under random ids for a while, and drops the oldest to make
+// room. The newest is kept whatever its size. It may be used concurrently.
+type Store[T any] struct {
+	// Count is the most values that it holds, and IDLength the characters of an id,
+	// up to 26. Each carries five random bits.
+	Count, IDLength int
+
 	mu    sync.Mutex
-	items []*heldResult
+	items []*held[T] // oldest first
 	bytes int
 }
 
-type heldResult struct {
-	handle, text string
-	expiry       *time.Timer
+type held[T any] struct {
+	id     string
+	value  T
+	bytes  int
+	expiry *time.Timer
 }
 
-// Put returns a handle that nobody can guess.
-func (h *Store) Put(text string) string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	item := &heldResult{handle: rand.Text(), text: text}
+// Put holds a value of the given size, and returns its id.
+func (s *Store[T]) Put(value T, bytes int) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	item := &held[T]{id: rand.Text()[:s.IDLength], value: value, bytes: bytes}
 	item.expiry = time.AfterFunc(maxHeldAge, func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		for slices.Contains(h.items, item) {
-			h.dropOldest()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for range slices.Index(s.items, item) + 1 {
+			s.dropOldest()
 		}
 	})
-	h.items, h.bytes = append(h.items, item), h.bytes+len(text)
-	for len(h.items) > maxHeldCount || h.bytes > maxHeldBytes && len(h.items) > 1 {
-		h.dropOldest()
+	s.items = append(s.items, item)
+	s.bytes += bytes
+	for len(s.items) > s.Count || s.bytes > maxHeldBytes && len(s.items) > 1 {
+		s.dropOldest()
 	}
-	return item.handle
+	return item.id
 }
 
-func (h *Store) dropOldest() {
-	h.items[0].expiry.Stop()
-	h.bytes -= len(h.items[0].text)
-	h.items = slices.Delete(h.items, 0, 1)
+func (s *Store[T]) dropOldest() {
+	s.items[0].expiry.Stop()
+	s.bytes -= s.items[0].bytes
+	s.items = slices.Delete(s.items, 0, 1)
 }
 
-// Get returns the text that has the given handle.
-func (h *Store) Get(handle string) (string, bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, item := range h.items {
-		if item.handle == handle {
-			return item.text, true
+// Get returns the value that has the given id.
+func (s *Store[T]) Get(id string) (value T, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, item := range s.items {
+		if item.id == id {
+			return item.value, true
 		}
 	}
-	return "", false
+	return value, false
 }
 
 // Clear forgets everything.
-func (h *Store) Clear() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for len(h.items) > 0 {
-		h.dropOldest()
+func (s *Store[T]) Clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.items) > 0 {
+		s.dropOldest()
 	}
 }

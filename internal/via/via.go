@@ -21,6 +21,7 @@ import (
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/mcpserve"
 	"github.com/gamebridge/gamebridge/schema"
+	"github.com/gamebridge/gamebridge/transport/link"
 )
 
 const (
@@ -46,12 +47,13 @@ type Options struct {
 // A Remote is the other bridge.
 type Remote struct {
 	Options
-	local   *bridge.Bridge
-	tools   *bridge.ToolSet
-	web     *http.Transport
-	session atomic.Pointer[mcp.ClientSession] // nil while there is none
-	listing sync.Mutex                        // so that the newest list is the last to be used
-	calls   sync.Map                          // contexts, by progress token
+	local    *bridge.Bridge
+	tools    *bridge.ToolSet
+	web      *http.Transport
+	session  atomic.Pointer[mcp.ClientSession] // nil while there is none
+	sessions atomic.Int64                      // that have been opened
+	listing  sync.Mutex                        // so that the newest list is the last to be used
+	calls    sync.Map                          // contexts, by progress token
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -64,6 +66,7 @@ func Open(ctx context.Context, b *bridge.Bridge, opts Options) (*Remote, error) 
 	web := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute, ResponseHeaderTimeout: 90 * time.Second}
 	r := &Remote{Options: opts, local: b, tools: b.NewToolSet(), web: web}
 	b.Server().AddReceivingMiddleware(noteClient)
+	b.Attach("game", restarts{r})
 	err := r.connect(ctx)
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if refused := new(refusal); err != nil && (!r.Lasting || errors.As(err, &refused) && refused.status < 500) {
@@ -73,6 +76,18 @@ func Open(ctx context.Context, b *bridge.Bridge, opts Options) (*Remote, error) 
 		r.running.Go(func() { r.maintain(ctx, err) })
 	}
 	return r, nil
+}
+
+// restarts stands for the other bridge's game, so that a new session counts as a
+// restart. What the game did between the two is not known.
+type restarts struct{ remote *Remote }
+
+func (restarts) Call(context.Context, link.Request) (json.RawMessage, error) {
+	return nil, errors.New("only the other bridge can reach the game")
+}
+
+func (r restarts) Status() link.Status {
+	return link.Status{Restarts: max(int(r.remote.sessions.Load())-1, 0)}
 }
 
 // Close ends the session, and with it the calls that are still running.
@@ -125,6 +140,7 @@ func (r *Remote) connect(ctx context.Context) error {
 	if err == nil {
 		if err = r.list(ctx, session); err == nil {
 			r.local.SetInstructions(session.InitializeResult().Instructions)
+			r.sessions.Add(1)
 			r.session.Store(session)
 			return nil
 		}
@@ -151,8 +167,9 @@ func (r *Remote) list(ctx context.Context, session *mcp.ClientSession) error {
 		tool := bridge.Tool{
 			Name: listed.Get("name").Str, Title: listed.Get("title").Str, Description: listed.Get("description").Str,
 			ReadOnly: hints.Get("readOnlyHint").Bool(), Idempotent: hints.Get("idempotentHint").Bool(),
-			Destructive: hints.Get("destructiveHint").Raw != "false", ClosedWorld: hints.Get("openWorldHint").Raw == "false",
-			Structured: listed.Get("outputSchema").Exists(), Relays: true, TimeoutUnit: -1,
+			Additive:    hints.Get("destructiveHint").Raw == "false" && !hints.Get("readOnlyHint").Bool(),
+			ClosedWorld: hints.Get("openWorldHint").Raw == "false",
+			Structured:  listed.Get("outputSchema").Exists(), Relays: true, TimeoutUnit: -1,
 		}
 		_ = json.Unmarshal([]byte(listed.Get("_meta").Raw), &tool.Meta) // most have none
 		input, err := schema.Parse([]byte(listed.Get("inputSchema").Raw))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -70,7 +71,7 @@ type Failure struct {
 // Error says what went wrong. Test for the kind with [errors.Is].
 func (f *Failure) Error() string {
 	if cause := cmp.Or(f.Cause, f.Kind); cause != nil {
-		return cause.Error()
+		return redact.InResults().Text(cause.Error())
 	}
 	return "the call failed"
 }
@@ -98,4 +99,13 @@ func (m masked) Is(target error) bool {
 func (m masked) As(target any) bool {
 	_, refusal := target.(**GameError)
 	return !refusal && errors.As(m.cause, target)
+}
+
+// withoutSecrets returns a refusal with its secrets hidden, or any other error as it is.
+func withoutSecrets(err error) error {
+	secrets := redact.InResults()
+	if refusal := new(GameError); secrets != nil && errors.As(err, &refusal) {
+		return &GameError{secrets.Text(refusal.Code), secrets.Text(refusal.Message), secrets.JSON(refusal.Data)}
+	}
+	return err
 }

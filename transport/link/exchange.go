@@ -21,7 +21,7 @@ func PerCall(t transport.Transport, envelope Envelope, opts *Options) *Link {
 		if _, stopped := l.suspension(); stopped != nil && l.traits().Owned {
 			return nil, unsendable(stopped)
 		}
-		s, err := l.open(ctx, t)
+		s, err := l.open(ctx, ctx, t)
 		if err != nil {
 			return nil, dialError{err}
 		}

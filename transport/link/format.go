@@ -54,7 +54,8 @@ type Format struct {
 	// Failure lists the signs that a reply reports failure; one is enough. The
 	// [GameError] is read from the object that holds the sign: from its "error",
 	// which is text or an object, and from "message" and "code". Other members
-	// become its data.
+	// become its data. If Failure is nil and there is a Result, the sign is an
+	// "error" beside that result.
 	Failure []Match
 
 	// Event is the path of an event's name, which marks a message as an event.
@@ -90,15 +91,6 @@ const (
 	// UUIDs are random, in quotes.
 	UUIDs
 )
-
-// A Match is a test of one member of a message.
-type Match struct {
-	// Path leads to the member.
-	Path string
-	// Value is the string, number or bool that the member must equal. Nil asks
-	// only that it be there and not be null, false, 0, "", [] or {}.
-	Value any
-}
 
 // JSONRPC returns the format of JSON-RPC 2.0. Notifications are events, and
 // "$/progress" reports on a call.

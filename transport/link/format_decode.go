@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -84,13 +83,25 @@ func finite(v gjson.Result) float64 {
 	return 0
 }
 
+var errorMember = []Match{{Path: "error"}}
+
+// isBareError reports whether a reply has an empty object where a failure would be,
+// and no result.
+func (f Format) isBareError(msg *members, sign Match) bool {
+	return sign.Value == nil && f.Result != "" && msg.get(sign.Path).IsObject() && msg.get(f.Result).Type == gjson.Null
+}
+
 // failure returns the error that msg reports, if any.
 func (f Format) failure(msg *members) *GameError {
-	i := slices.IndexFunc(f.Failure, msg.matches)
+	signs := f.Failure
+	if root, _, _ := strings.Cut(f.Result, "."); signs == nil && root != "" && root != "error" {
+		signs = errorMember
+	}
+	i := slices.IndexFunc(signs, func(sign Match) bool { return msg.matches(sign) || f.isBareError(msg, sign) })
 	if i < 0 {
 		return nil
 	}
-	holder, sign, top := msg.whole, f.Failure[i].Path, true
+	holder, sign, top := msg.whole, signs[i].Path, true
 	if dot := strings.LastIndexByte(sign, '.'); dot >= 0 {
 		holder, sign, top = msg.get(sign[:dot]), sign[dot+1:], false
 	}
@@ -117,7 +128,7 @@ func (f Format) failure(msg *members) *GameError {
 	}
 	for key, value := range holder.All() {
 		read := key.Str == "error" && detail.IsObject()
-		mere := key.Str == sign && f.Failure[i].Value != nil || top && (f.owns(key.Str) || key.Str == f.Reply.Path)
+		mere := key.Str == sign && signs[i].Value != nil || top && (f.owns(key.Str) || key.Str == f.Reply.Path)
 		if !read && !mere {
 			take(key, value)
 		}
@@ -193,19 +204,4 @@ func (m *members) orWhole(path string) json.RawMessage {
 		return slices.Clip(m.doc[v.Index:][:len(v.Raw)])
 	}
 	return m.doc
-}
-
-func (m *members) matches(match Match) bool {
-	v := m.get(match.Path)
-	switch want := match.Value.(type) {
-	case nil:
-		if v.Type == gjson.JSON {
-			return strings.TrimSpace(v.Raw[1:len(v.Raw)-1]) != ""
-		}
-		return v.Type == gjson.True || v.Num != 0 || v.Str != ""
-	case string:
-		return v.Type == gjson.String && v.Str == want
-	default:
-		return v.Type != gjson.String && v.Type != gjson.JSON && idKey([]byte(v.Raw)) == fmt.Sprint(want)
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -155,11 +156,11 @@ func (l *Link) readResponse(key string, status int, body []byte) (json.RawMessag
 		msg.Err.Code = cmp.Or(msg.Err.Code, code)
 		return nil, msg.Err
 	case status/100 != 2:
-		return nil, &GameError{Code: code, Message: cmp.Or(l.sample(bytes.TrimSpace(body), 2000), http.StatusText(status))}
+		return nil, &GameError{Code: code, Message: cmp.Or(sample(bytes.TrimSpace(body), 2000, redact.InResults()), http.StatusText(status))}
 	case err != nil:
-		return nil, unusable(l.unreadable(body, err))
+		return nil, unusable(unreadable(body, err))
 	case msg.Kind != KindReply || idKey(msg.ID) != key:
-		return nil, unusable(l.unreadable(body, errors.New("it is not the reply to this call")))
+		return nil, unusable(unreadable(body, errors.New("it is not the reply to this call")))
 	}
 	return msg.outcome()
 }

@@ -53,6 +53,9 @@ type Request struct {
 	// lost, a link made by [New] then sends it again after 2 s with no answer, and
 	// once more after another 4 s.
 	Repeatable bool
+	// Check, if set, runs once a link made by [New] has a connection for the call. An
+	// error fails the call as not sent.
+	Check func() error
 	// Sent, if set, is called once the request has been written, so that a caller
 	// can keep its calls in order without waiting for their replies. It must not block.
 	Sent func()
@@ -77,7 +80,6 @@ type Link struct {
 	wire     wire
 	routes   routes // nil unless made by Routes
 	lockstep bool
-	secrets  *redact.Values
 	pacer    *rate.Limiter // nil without Options.Pace
 	serial   atomic.Uint64
 	health   health
@@ -99,7 +101,7 @@ func newLink(addr fmt.Stringer, envelope Envelope, opts *Options) *Link {
 		panic("link: a link needs a transport and an envelope, such as link.JSONRPC()")
 	}
 	l := &Link{envelope: envelope, addr: addr, lockstep: envelope.ID(0) == nil, opts: opts.withDefaults()}
-	l.secrets = redact.NewValues(l.opts.Secrets...)
+	redact.Add(l.opts.Secrets...)
 	if l.opts.Pace > 0 {
 		l.pacer = rate.NewLimiter(rate.Every(l.opts.Pace), max(l.opts.Burst, 1))
 	}
@@ -124,7 +126,7 @@ func (l *Link) Call(ctx context.Context, req Request) (json.RawMessage, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	result, err := l.wire.call(ctx, req)
-	return l.secrets.JSON(result), l.hide(err)
+	return redact.InResults().JSON(result), withoutSecrets(err)
 }
 
 // Connect waits for the game as a call would, and sends only the handshake. A
@@ -136,7 +138,7 @@ func (l *Link) Connect(ctx context.Context) error {
 	defer l.leave(0)
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	return l.hide(l.wire.connect(ctx))
+	return l.wire.connect(ctx)
 }
 
 // Accepts reports whether the game dials us, in which case [Link.Connect] should
@@ -158,7 +160,7 @@ func (l *Link) Close() error {
 	l.health.mu.Unlock()
 	defer l.events.close()
 	if l.Accepts() {
-		defer l.running.Wait() // only closing the port ends a late newcomer's greeting
+		defer l.running.Wait() // only closing the port ends the greeting of a connection that came late
 	} else {
 		l.running.Wait()
 	}

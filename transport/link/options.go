@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/gamebridge/gamebridge/framing"
@@ -19,9 +18,10 @@ type Options struct {
 	// Hint tells the user what to start when the game cannot be reached. Empty
 	// means advice that fits the transport.
 	Hint string
-	// Secrets are values, such as a password, that are hidden wherever they appear
-	// in logs, errors, events, progress and results, even escaped or split between
-	// the parts of a reply.
+	// Secrets are values, such as a password, that the whole process then hides in
+	// its logs, even escaped. They are also hidden in the text of results, errors,
+	// events and progress, unless they could be there by chance: that is, unless they
+	// have fewer than 8 characters, or fewer than 16 that are all letters or all digits.
 	Secrets []string
 
 	// MaxInFlight is how many calls the game is given at once, not counting those
@@ -70,8 +70,7 @@ type Options struct {
 // withDefaults returns a copy of o, which may be nil, with its blanks filled.
 func (o *Options) withDefaults() Options {
 	c := *cmp.Or(o, new(Options))
-	c.Secrets = slices.Clone(c.Secrets)
-	c.Logger = redact.Logger(c.Logger, c.Secrets...)
+	c.Logger = redact.Logger(c.Logger)
 	c.MaxInFlight = cmp.Or(max(c.MaxInFlight, 0), 256)
 	c.MaxReply = cmp.Or(max(c.MaxReply, 0), framing.DefaultMax)
 	c.DialTimeout = cmp.Or(c.DialTimeout, 5*time.Second)

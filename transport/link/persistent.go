@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gamebridge/gamebridge/transport"
@@ -27,7 +28,8 @@ type persistent struct {
 	link      *Link
 	transport transport.Transport
 	start     sync.Once
-	wanted    chan struct{} // a call is waiting, so dial soon
+	wanted    chan struct{}                           // a call is waiting, so dial soon
+	endDial   atomic.Pointer[context.CancelCauseFunc] // of the latest dial
 
 	mu      sync.Mutex
 	current *Session // the outcome of the last dial: this,
@@ -65,6 +67,11 @@ func (p *persistent) attempt(ctx context.Context, req Request, patience time.Dur
 		if err != nil {
 			return nil, err
 		}
+		if req.Check != nil {
+			if err := req.Check(); err != nil {
+				return nil, unsendable(err)
+			}
+		}
 		if !req.Repeatable || !s.traits.Lossy {
 			patience = 0
 		}
@@ -98,19 +105,38 @@ func (p *persistent) session(ctx context.Context, start time.Time, fresh bool) (
 		case dialled == nil:
 			return nil, l.unreachable(err)
 		}
-		var enough <-chan time.Time
-		if stopped != nil { // a dial that waits for the game to come goes on without this call
-			enough = time.After(time.Until(start.Add(stoppedWait)))
+		if err := p.awaitDial(ctx, start, dialled, changed, stopped, err); err != nil {
+			return nil, err
 		}
+	}
+}
+
+// awaitDial waits until a dial has ended or the link's suspension has changed. It
+// is given why the link is stopped, if it is, and why the last dial failed.
+func (p *persistent) awaitDial(ctx context.Context, start time.Time, dialled, changed <-chan struct{}, stopped, last error) error {
+	l := p.link
+	var enough, recheck <-chan time.Time
+	if stopped != nil { // a dial that waits for the game to come goes on without this call
+		enough = time.After(time.Until(start.Add(stoppedWait)))
+	} else if l.opts.ConnectWait > 0 && (l.Accepts() || l.traits().Passive) {
+		recheck = time.Tick(retryPause)
+	}
+	for {
 		select {
+		case <-recheck: // such a dial would wait for longer than the call should
+			if end := p.endDial.Load(); end != nil && !l.patient(start) {
+				(*end)(context.DeadlineExceeded)
+			}
 		case <-dialled:
+			return nil
 		case <-changed:
+			return nil
 		case <-enough:
-			return nil, unsendable(stopped)
+			return unsendable(stopped)
 		case <-l.ctx.Done():
-			return nil, notSent(errClosed)
+			return notSent(errClosed)
 		case <-ctx.Done():
-			return nil, l.unreachable(cmp.Or(err, fmt.Errorf("still connecting: %w", ctx.Err())))
+			return l.unreachable(cmp.Or(last, fmt.Errorf("still connecting: %w", ctx.Err())))
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (p *persistent) maintain() {
 		backoff.WithMaxElapsedTime(0), // never give up
 	)
 	for evictions, asked, refused := 0, false, false; p.hold(asked, refused); {
-		s, err := l.open(l.ctx, p.transport)
+		s, err := p.dial()
 		began := time.Now()
 		l.dialled(err)
 		p.publish(s, err)
@@ -53,6 +53,13 @@ func (p *persistent) maintain() {
 		}
 		refused, asked = errors.Is(cause, ErrPassword), p.pause(delays.NextBackOff(), yield)
 	}
+}
+
+func (p *persistent) dial() (*Session, error) {
+	dialling, endDial := context.WithCancelCause(p.link.ctx)
+	defer endDial(nil)
+	p.endDial.Store(&endDial)
+	return p.link.open(p.link.ctx, dialling, p.transport)
 }
 
 // hold waits until the link may dial, and reports whether it is still open. After
@@ -110,7 +117,7 @@ func (p *persistent) keepAlive(s *Session) {
 		err := p.link.guard(func() error { return o.Heartbeat(ctx, s) })
 		cancel()
 		// A game that is busy with a call gets until that call's deadline.
-		if errors.Is(err, ErrOutcomeUnknown) && s.idle() && !s.precious {
+		if errors.Is(err, ErrOutcomeUnknown) && s.idle() && !s.keepOpen {
 			s.end(fmt.Errorf("%w: the game did not answer a heartbeat", errSilent))
 		}
 	}

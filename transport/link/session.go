@@ -26,7 +26,7 @@ type Session struct {
 	conn     transport.Conn
 	traits   transport.Traits
 	lockstep bool
-	precious bool          // no timeout may close it, since that would end the game
+	keepOpen bool          // no timeout may close it, since that would end the game
 	turns    chan struct{} // a token for each call in flight
 	writing  chan struct{} // a token for the one write in progress
 
@@ -41,9 +41,10 @@ type Session struct {
 	pending map[string]*waiter // by id; in lockstep the one key is ""
 }
 
-// open dials t and runs the handshake.
-func (l *Link) open(ctx context.Context, t transport.Transport) (*Session, error) {
-	dialling, cancel := context.WithTimeout(ctx, l.opts.DialTimeout)
+// open dials t and runs the handshake. The first context bounds both, and the second
+// only the dial.
+func (l *Link) open(ctx, dialling context.Context, t transport.Transport) (*Session, error) {
+	dialling, cancel := context.WithTimeout(dialling, l.opts.DialTimeout)
 	defer cancel()
 	var conn transport.Conn
 	err := l.guard(func() (err error) {
@@ -58,7 +59,7 @@ func (l *Link) open(ctx context.Context, t transport.Transport) (*Session, error
 		turns: make(chan struct{}, l.opts.MaxInFlight), writing: make(chan struct{}, 1),
 		closed: make(chan struct{}), pending: map[string]*waiter{},
 	}
-	s.precious = s.traits.Owned && l.opts.Drain >= 0
+	s.keepOpen = s.traits.Owned && l.opts.Drain >= 0
 	if s.lockstep {
 		s.turns = make(chan struct{}, 1)
 	}
@@ -103,7 +104,7 @@ func (s *Session) take(ctx context.Context, limiter chan struct{}) error {
 	switch {
 	case ctx.Err() == nil:
 		return notSent(context.Cause(s.ctx))
-	case s.draining.Load() && s.precious:
+	case s.draining.Load() && s.keepOpen:
 		return notSent(fmt.Errorf("%w while the game was still busy with an earlier call that was given up. "+
 			"If that never ends, the bridge must be restarted, which restarts the game", context.Cause(ctx)))
 	case s.draining.Load():
@@ -135,7 +136,7 @@ func (s *Session) acquire(ctx context.Context) error {
 func (s *Session) write(ctx context.Context, frame []byte, w *waiter) error {
 	s.link.trace("sent", frame)
 	var err error
-	if s.precious { // the write goes on for as long as it takes, without its caller
+	if s.keepOpen { // the write goes on for as long as it takes, without its caller
 		done := make(chan error, 1)
 		s.link.running.Go(func() { done <- s.put(frame, w) })
 		select {

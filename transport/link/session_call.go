@@ -199,7 +199,7 @@ func (s *Session) gaveUp(ctx context.Context, w *waiter) error {
 // finish gives up a call's turn. If the reply is still to come, it first cancels
 // the call and, in lockstep, sees to it that the reply cannot answer the next.
 func (s *Session) finish(w *waiter) {
-	drain := s.lockstep && (s.precious || s.link.opts.Drain > 0 && !s.traits.Lossy)
+	drain := s.lockstep && (s.keepOpen || s.link.opts.Drain > 0 && !s.traits.Lossy)
 	if !drain && w.plan.Cancel == nil || !s.expects(w.key) {
 		s.release(w)
 		return
@@ -216,7 +216,7 @@ func (s *Session) finish(w *waiter) {
 		}
 		ctx, cancel := context.WithCancel(s.ctx)
 		defer cancel()
-		if !s.precious {
+		if !s.keepOpen {
 			defer time.AfterFunc(s.link.opts.Drain, cancel).Stop()
 		}
 		_, _ = s.wait(ctx, w, func(Progress) {}) // nobody wants it any more
@@ -224,6 +224,7 @@ func (s *Session) finish(w *waiter) {
 }
 
 func (s *Session) release(w *waiter) {
+	s.endOffer(w)
 	if w.unmark != nil {
 		w.unmark()
 	}

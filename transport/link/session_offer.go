@@ -1,6 +1,7 @@
 package link
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -8,10 +9,10 @@ import (
 )
 
 // offer sends frame. If the game collects its messages, the call w keeps a way
-// to take back the last one, which is its request.
+// to take back its request.
 func (s *Session) offer(frame []byte, w *waiter) error {
 	conn, ok := s.conn.(transport.Offerer)
-	if !ok || w == nil {
+	if !ok || w == nil || w.plan.NoReply || !bytes.Equal(frame, w.plan.Message) {
 		return s.conn.Send(frame)
 	}
 	withdraw, err := conn.Offer(frame)
@@ -21,16 +22,26 @@ func (s *Session) offer(frame []byte, w *waiter) error {
 	return err
 }
 
+// endOffer tells the connection that the reply to w is no longer awaited. It
+// reports whether the game never took the request.
+func (s *Session) endOffer(w *waiter) (withdrawn bool) {
+	s.mu.Lock()
+	withdraw := w.withdraw
+	w.withdraw = nil
+	s.mu.Unlock()
+	if withdraw != nil {
+		_ = s.link.guard(func() error { // after a panic, nothing is known
+			withdrawn = withdraw()
+			return nil
+		})
+	}
+	return withdrawn
+}
+
 // withdraw takes back the request of a call that ended unanswered, and returns
 // its failure: not sent if the game never took it, and otherwise unknown.
 func (s *Session) withdraw(ctx context.Context, w *waiter, unknown error) error {
-	s.mu.Lock()
-	withdraw, withdrawn := w.withdraw, false
-	s.mu.Unlock()
-	if withdraw != nil {
-		_ = s.link.guard(func() error { withdrawn = withdraw(); return nil }) // after a panic, nothing is known
-	}
-	if !withdrawn {
+	if !s.endOffer(w) {
 		return unknown
 	}
 	// No reply will come, so there is nothing to cancel or drain, but for the

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gamebridge/gamebridge/internal/redact"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -33,7 +34,7 @@ func (s *Session) read() error {
 		case errors.Is(err, transport.ErrRejected):
 			s.reject(nil, err, true)
 		case err != nil:
-			err = s.link.unreadable(frame, err)
+			err = unreadable(frame, err)
 			s.link.opts.Logger.Warn("unreadable message from the game", "error", err)
 			s.reject(msg.ID, err, s.lockstep) // the real reply may still come, and must not meet the next call
 		case !s.deliver(msg):
@@ -48,10 +49,10 @@ func (s *Session) deliver(msg Message) bool {
 	switch msg.Kind {
 	case KindNoise:
 	case KindEvent:
-		s.link.events.Add(s.link.secrets.Text(msg.Name), s.link.secrets.JSON(msg.Data))
+		s.link.events.Add(redact.InResults().Text(msg.Name), redact.InResults().JSON(msg.Data))
 	case KindProgress:
 		s.link.health.heard(false)
-		msg.Progress.Message = s.link.secrets.Text(msg.Progress.Message)
+		msg.Progress.Message = redact.InResults().Text(msg.Progress.Message)
 		s.report(s.key(msg), msg.Progress)
 	case KindPart:
 		s.link.health.heard(false)
@@ -74,7 +75,7 @@ func (s *Session) key(msg Message) string {
 
 func (s *Session) discard(msg Message, frame []byte) {
 	if s.lockstep && s.idle() {
-		s.end(fmt.Errorf("the game sent a message that nothing asked for, so replies may be out of step: %q", s.link.sample(frame, 200)))
+		s.end(fmt.Errorf("the game sent a message that nothing asked for, so replies may be out of step: %q", sample(frame, 200, redact.InResults())))
 		return
 	}
 	s.link.trace("discarded, as it answers no call in flight", frame)
@@ -84,7 +85,7 @@ func (s *Session) discard(msg Message, frame []byte) {
 	if s.idle() {
 		return
 	}
-	stray := s.link.sample(frame, 200)
+	stray := sample(frame, 200, redact.InResults())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range s.pending {

@@ -3,6 +3,8 @@ package link
 import (
 	"sync"
 	"time"
+
+	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
 const (
@@ -53,17 +55,27 @@ type Status struct {
 	// so may have lost its state. A connection that the link closed counts only if
 	// that ended a child process.
 	Restarts int
+	// RestartedAt is when the game was last reached again.
+	RestartedAt time.Time
+	// Child says that the link starts the game itself, so that each restart is a new
+	// process with none of the old one's state.
+	Child bool
 }
 
 // Status returns at once, and sends the game nothing.
 func (l *Link) Status() Status {
-	addr := l.secrets.Text(l.addr.String())
+	addr := redact.InResults().Text(l.addr.String())
+	child := l.traits().Owned
 	h := &l.health
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := Status{
-		State: h.state, Addr: addr, LastError: l.reword(h.lastErr), LastErrorAt: h.lastErrAt,
-		LastReply: h.lastReply, InFlight: h.calls, Restarts: h.restarts,
+		State: h.state, Addr: addr, LastErrorAt: h.lastErrAt,
+		LastReply: h.lastReply, InFlight: h.calls, Restarts: h.restarts, RestartedAt: h.restartedAt,
+		Child: child,
+	}
+	if h.lastErr != nil {
+		s.LastError = &Failure{Cause: h.lastErr} // which hides secrets
 	}
 	switch {
 	case l.ctx.Err() != nil:
@@ -102,6 +114,7 @@ type health struct {
 	connects     signal
 	away         bool // the game has gone since it was last reached
 	restarts     int
+	restartedAt  time.Time
 
 	suspended   error
 	missed      bool // a dial has failed since then
@@ -118,6 +131,7 @@ func (l *Link) connected() {
 		if h.away {
 			h.away = false
 			h.restarts++
+			h.restartedAt = h.foundAt
 		}
 		if h.missed {
 			h.suspend(nil)
