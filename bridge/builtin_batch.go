@@ -53,7 +53,7 @@ type step struct {
 func (b *Bridge) AddBatch() {
 	Add(b, Tool{
 		Name: batchName, ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn, TimeoutArgument: "timeout",
-		Description: "Run several tool calls in order, in one round trip. Each is reported as ok, failed or skipped. " +
+		Description: "Run several tool calls in order, in one round trip. " +
 			"It stops at the first failure unless continue_on_error is set, and undoes nothing.",
 	}, b.batch)
 }

@@ -19,11 +19,11 @@ import (
 const lookGrace = time.Second
 
 type observeArgs struct {
-	Tool      string    `json:"tool" jsonschema_description:"A read-only tool."`
+	Tool      string    `json:"tool"`
 	Arguments arguments `json:"arguments,omitempty"`
 	result.Selection
-	Changes bool    `json:"changes,omitempty" jsonschema_description:"Give the result an id, look, to pass as since."`
-	Since   string  `json:"since,omitempty" jsonschema_description:"The look of an earlier result. Gives only what differs from it, and a new look."`
+	Changes bool    `json:"changes,omitempty" jsonschema_description:"Return a look id to pass as since."`
+	Since   string  `json:"since,omitempty" jsonschema_description:"An earlier look id. Gives only what differs from it."`
 	Wait    float64 `json:"wait,omitempty" jsonschema:"minimum=0,maximum=3600" jsonschema_description:"Seconds to keep looking until where matches or something changes. It fails if they run out."`
 }
 
@@ -37,8 +37,8 @@ func (b *Bridge) AddObserve() {
 	Add(b, Tool{
 		Name: "game_observe", Aliases: map[string]string{"name": "tool"},
 		ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Meta: builtIn, Timeout: maxTimeout,
-		Description: "Run a read-only tool and read less: select a part of its result, get only its changes, or wait for a condition. " +
-			"Prefer it to rereading a large state or polling. After an action in a batch, it acts, waits and sees in one call.",
+		Description: "Run a read-only tool and get a part of its result, only its changes, or wait for a condition. " +
+			"Prefer it to rereading or polling, also as a step of batch.",
 	}, func(ctx context.Context, in observeArgs) (*Result, error) {
 		in.Changes = in.Changes || in.Since != ""
 		o := &observer{observeArgs: in, bridge: b, looks: looks}

@@ -15,7 +15,7 @@ import (
 const readResultName = "read_result"
 
 type readArgs struct {
-	Handle string `json:"handle" jsonschema_description:"From the notice on a result that was cut."`
+	Handle string `json:"handle"`
 	Offset int    `json:"offset,omitempty" jsonschema:"minimum=0" jsonschema_description:"The byte at which to start."`
 	Size   int    `json:"size,omitempty" jsonschema:"minimum=0" jsonschema_description:"The most bytes."`
 	Search string `json:"search,omitempty" jsonschema:"maxLength=256" jsonschema_description:"Text to find, in any letter case."`
@@ -29,7 +29,7 @@ func (b *Bridge) AddReadResult() {
 	Add(b, Tool{
 		Name: readResultName, ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Meta: builtIn,
 		Uncapped:    true, // it cuts its own pages
-		Description: "Read more of a result that was cut for its size: from an offset, a selection, or the matches of a search.",
+		Description: "Read more of a result that was cut: from an offset, by a selection, or by a search.",
 	}, func(ctx context.Context, in readArgs) (string, error) {
 		if most := clients.Named(scopeOf(ctx).call.ClientName).MaxText; most > 0 && b.opts.MaxResultBytes <= defaultMaxResultBytes {
 			in.Size = min(in.Size, most)

@@ -72,11 +72,12 @@ func (c *call) word(ctx context.Context, res *Result, err error) error {
 // says and however the handler has wrapped it.
 func (c *call) judge(err error) error {
 	sent := c.tally.sent.Load()
-	if err == nil || sent == 0 || errors.Is(err, link.ErrOutcomeUnknown) {
+	_, worded := err.(*ResultError) //nolint:errorlint // one that is wrapped is only a part of the failure
+	if err == nil || sent == 0 || worded || errors.Is(err, link.ErrOutcomeUnknown) {
 		return err
 	}
 	changes := sent - c.tally.refused.Load()
-	if c.entry.ReadOnly || c.entry.builtIn { // the latter say for themselves what ran
+	if c.entry.ReadOnly || c.entry.builtIn { // the latter only pass on the failure of another call
 		changes = 0
 	}
 	switch {
@@ -87,6 +88,16 @@ func (c *call) judge(err error) error {
 		return fmt.Errorf("%w\nPart of the call ran in the game before this failure.", err) //nolint:revive,staticcheck // for a model
 	}
 	return err
+}
+
+// Explain returns a failure as a model should read it, for a handler that puts it
+// inside a [ResultError] of its own. Its first words say whether the tool call in
+// ctx is safe to repeat, given all that it has sent so far.
+func Explain(ctx context.Context, err error) string {
+	if c := current(ctx); c != nil {
+		err = c.judge(err)
+	}
+	return advise(err).Text
 }
 
 // advise returns a failure as the model reads it. This is the only place that

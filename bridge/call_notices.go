@@ -46,7 +46,7 @@ func (c *call) restartNotice(g *Game) string {
 		return ""
 	}
 	if status.Child {
-		return fmt.Sprintf("The process of %s ended and was restarted %s, so its state is gone. Set it up again.",
+		return fmt.Sprintf("The process of %s was lost and has come back %s. It has restarted, so its state is gone.",
 			c.bridge.called(g), when)
 	}
 	return fmt.Sprintf("The connection to %s was lost and has come back %s. "+

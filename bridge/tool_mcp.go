@@ -18,7 +18,10 @@ import (
 func (e *entry) describe() *mcp.Tool {
 	tool := &mcp.Tool{
 		Name: e.Name, Title: e.Title, Description: e.Description, InputSchema: e.Input, Meta: e.Meta,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: e.ReadOnly, IdempotentHint: e.Idempotent, DestructiveHint: &e.Destructive},
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: e.ReadOnly, IdempotentHint: e.Idempotent},
+	}
+	if !e.ReadOnly { // or it means nothing
+		tool.Annotations.DestructiveHint = &e.Destructive
 	}
 	if e.ClosedWorld {
 		tool.Annotations.OpenWorldHint = new(bool)

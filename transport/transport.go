@@ -23,7 +23,8 @@ import (
 //
 // It may also be a [Checker], an [Accepter], a [Describer] or an [io.Closer],
 // whose Close releases what outlives a connection, such as a listening port. A
-// transport that wraps another keeps all of these by being a [Wrapper].
+// transport that wraps another keeps all of these by having the method
+// Unwrap() Transport.
 type Transport interface {
 	// Dial returns a new connection. The context bounds the attempt, not the
 	// life of the connection. Dial may be called concurrently.
@@ -31,13 +32,6 @@ type Transport interface {
 
 	// String returns the game's address, for messages. It holds no secrets.
 	String() string
-}
-
-// A Wrapper is a [Transport] built on another. What it can also do is looked for
-// in the wrapper first, and then in what it wraps.
-type Wrapper interface {
-	// Unwrap returns the transport within.
-	Unwrap() Transport
 }
 
 // A Checker is a [Transport] that can find mistakes in its own settings, so that

@@ -65,18 +65,13 @@ func addTools(b *bridge.Bridge, game *bridge.Game, j *journal) {
 		func(ctx context.Context, in logArgs) (object, error) { return j.read(ctx, in.Name, in.Limit) })
 }
 
-// A report is what an editor tool returns. When the call has failed it is also
-// the error, so that the model reads the same shape.
+// A report is what an editor tool returns, also when the call has failed.
 type report struct {
 	Status  string          `json:"status"`
 	LogName string          `json:"logName"`
 	Warning string          `json:"warning,omitempty"`
 	Result  json.RawMessage `json:"result"`
-	cause   error
 }
-
-func (r *report) Error() string { return string(marshal(r)) }
-func (r *report) Unwrap() error { return r.cause }
 
 // addKept adds a tool that calls the editor and keeps the outcome, good or bad.
 func addKept[In any](b *bridge.Bridge, game *bridge.Game, j *journal, kind string, tool bridge.Tool) {
@@ -93,23 +88,23 @@ func addKept[In any](b *bridge.Bridge, game *bridge.Game, j *journal, kind strin
 			}
 		}
 		if err != nil || kind != "state" {
-			reply = outcome(reply, err, time.Since(began))
+			reply = outcome(ctx, reply, err, time.Since(began))
 		}
 		name := fmt.Sprintf("unity-%s-%d-%.12s", kind, began.UnixMilli(), rand.Text())
-		r := &report{Status: "success", LogName: name, Result: reply, cause: err}
+		r := &report{Status: "success", LogName: name, Result: reply}
 		if err := j.keep(ctx, name, reply); err != nil {
 			r.Warning = "This result cannot be read again by its logName: " + err.Error()
 		}
 		if err != nil {
 			r.Status = "error"
-			return nil, r
+			return nil, &bridge.ResultError{Result: bridge.Result{Text: string(marshal(r))}}
 		}
 		return r, nil
 	})
 }
 
 // outcome gives all that the editor said, and the time of the round trip.
-func outcome(reply json.RawMessage, err error, took time.Duration) json.RawMessage {
+func outcome(ctx context.Context, reply json.RawMessage, err error, took time.Duration) json.RawMessage {
 	if refusal := new(link.GameError); errors.As(err, &refusal) && gjson.ParseBytes(refusal.Data).IsObject() {
 		reply, err = refusal.Data, &link.GameError{Code: refusal.Code, Message: refusal.Message}
 	}
@@ -118,7 +113,7 @@ func outcome(reply json.RawMessage, err error, took time.Duration) json.RawMessa
 		result[key] = json.RawMessage(value.Raw)
 	}
 	if result["executionTime"] = took.Milliseconds(); err != nil {
-		result["success"], result["error"] = false, err.Error()
+		result["success"], result["error"] = false, bridge.Explain(ctx, err)
 	}
 	return marshal(result)
 }

@@ -75,9 +75,6 @@ func (s *Server) Share() *mcp.Server {
 	return s.SDK
 }
 
-// Shared reports whether the program may have added to the SDK's server.
-func (s *Server) Shared() bool { return s.shared.Load() }
-
 // Place returns the place in the queue of a call that came through this server's
 // transports, and otherwise nil.
 func (s *Server) Place(call *mcp.CallToolRequest) *queue.Place {

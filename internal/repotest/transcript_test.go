@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 )
 
@@ -30,6 +32,7 @@ func TestTheTranscriptIsWhatGNUGoAnswers(t *testing.T) {
 	const page = root + "/docs/transcript.md"
 	was := read(t, page)
 	calls := 0
+	var looks []string // the random ids, which the page shows by number
 	now := exchange.ReplaceAllStringFunc(was, func(block string) string {
 		calls++
 		parts := exchange.FindStringSubmatch(block)
@@ -37,7 +40,16 @@ func TestTheTranscriptIsWhatGNUGoAnswers(t *testing.T) {
 		if label == "error" {
 			call = client.CallError
 		}
-		return fmt.Sprintf("```text\ncall: %s %s\n%s:\n%s\n```", tool, args, label, strings.Trim(call(tool, args), "\n"))
+		sent := args
+		for i, id := range looks {
+			sent = strings.ReplaceAll(sent, fmt.Sprint("LOOK", i+1), id)
+		}
+		text := strings.Trim(call(tool, sent), "\n")
+		if id := gjson.Get(text, "look").Str; id != "" {
+			looks = append(looks, id)
+			text = strings.ReplaceAll(text, id, fmt.Sprint("LOOK", len(looks)))
+		}
+		return fmt.Sprintf("```text\ncall: %s %s\n%s:\n%s\n```", tool, args, label, text)
 	})
 	switch {
 	case calls == 0 || calls != strings.Count(was, "```text"):

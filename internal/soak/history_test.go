@@ -57,8 +57,10 @@ func (h *history) end(call int, result *mcp.CallToolResult) {
 		}
 		s.answered = !result.IsError
 		for _, block := range result.Content[1:] {
-			if strings.Contains(block.(*mcp.TextContent).Text, "was lost and has come back") {
-				s.told = true
+			// A client with no session is told again and again, with the age of the loss.
+			text := block.(*mcp.TextContent).Text
+			s.told = s.told || strings.Contains(text, "was lost and has come back")
+			if strings.Contains(text, "has come back since your last call") {
 				h.notices[s.client]++
 			}
 		}

@@ -38,7 +38,7 @@ type persistent struct {
 }
 
 func (p *persistent) connect(ctx context.Context) error {
-	_, err := p.session(ctx, time.Now(), false)
+	_, err := p.session(ctx, time.Now(), false, false)
 	return err
 }
 
@@ -63,7 +63,7 @@ const resendAfter = 2 * time.Second
 func (p *persistent) attempt(ctx context.Context, req Request, patience time.Duration) (json.RawMessage, error) {
 	for start, tried := time.Now(), 0; ; tried++ {
 		// Only the first connection tried can be older than the call.
-		s, err := p.session(ctx, start, tried > 1)
+		s, err := p.session(ctx, start, tried > 1, true)
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +85,7 @@ func (p *persistent) attempt(ctx context.Context, req Request, patience time.Dur
 
 // session returns a live connection. It gives up only on a fresh dial, one that
 // ended after start, so that a game which has just started is found.
-func (p *persistent) session(ctx context.Context, start time.Time, fresh bool) (*Session, error) {
+func (p *persistent) session(ctx context.Context, start time.Time, fresh, isCall bool) (*Session, error) {
 	l := p.link
 	p.start.Do(func() {
 		fresh = true // the first dial is this call's, even if it ends before we look
@@ -105,38 +105,45 @@ func (p *persistent) session(ctx context.Context, start time.Time, fresh bool) (
 		case dialled == nil:
 			return nil, l.unreachable(err)
 		}
-		if err := p.awaitDial(ctx, start, dialled, changed, stopped, err); err != nil {
+		if err := p.awaitDial(ctx, dialWait{start, isCall, dialled, changed, stopped, err}); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// awaitDial waits until a dial has ended or the link's suspension has changed. It
-// is given why the link is stopped, if it is, and why the last dial failed.
-func (p *persistent) awaitDial(ctx context.Context, start time.Time, dialled, changed <-chan struct{}, stopped, last error) error {
+// A dialWait is the state of one wait for a connection.
+type dialWait struct {
+	start            time.Time
+	isCall           bool
+	dialled, changed <-chan struct{}
+	stopped, last    error // why the link is suspended, and why the last dial failed
+}
+
+// awaitDial waits until a dial has ended or the link's suspension has changed.
+func (p *persistent) awaitDial(ctx context.Context, w dialWait) error {
 	l := p.link
 	var enough, recheck <-chan time.Time
-	if stopped != nil { // a dial that waits for the game to come goes on without this call
-		enough = time.After(time.Until(start.Add(stoppedWait)))
-	} else if l.opts.ConnectWait > 0 && (l.Accepts() || l.traits().Passive) {
+	if w.stopped != nil { // a dial that waits for the game to come goes on without this call
+		enough = time.After(time.Until(w.start.Add(stoppedWait)))
+	} else if w.isCall && l.opts.ConnectWait > 0 && (l.Accepts() || l.traits().Passive) {
 		recheck = time.Tick(retryPause)
 	}
 	for {
 		select {
 		case <-recheck: // such a dial would wait for longer than the call should
-			if end := p.endDial.Load(); end != nil && !l.patient(start) {
+			if end := p.endDial.Load(); end != nil && !l.patient(w.start) {
 				(*end)(context.DeadlineExceeded)
 			}
-		case <-dialled:
+		case <-w.dialled:
 			return nil
-		case <-changed:
+		case <-w.changed:
 			return nil
 		case <-enough:
-			return unsendable(stopped)
+			return unsendable(w.stopped)
 		case <-l.ctx.Done():
 			return notSent(errClosed)
 		case <-ctx.Done():
-			return l.unreachable(cmp.Or(last, fmt.Errorf("still connecting: %w", ctx.Err())))
+			return l.unreachable(cmp.Or(w.last, fmt.Errorf("still connecting: %w", ctx.Err())))
 		}
 	}
 }
