@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // atScale runs a benchmark at a usual size and at ten times that.
@@ -21,7 +22,7 @@ func BenchmarkListing(b *testing.B) {
 		for b.Loop() {
 			br := bridge.New("test", nil)
 			bridge.Announce(br, br.Attach("game", game), catalog)
-			equal(b, len(br.Tools(b.Context())), n+2)
+			check.Equal(b, len(br.Tools(b.Context())), n+2)
 			br.Close()
 		}
 	})
@@ -34,7 +35,7 @@ func BenchmarkReplay(b *testing.B) {
 			rec, _ := bridge.ReadRecording(strings.NewReader(recording))
 			br := bridge.New("test", &bridge.Options{Replay: rec})
 			bridge.Announce(br, br.Attach("game", announcing("")), catalog)
-			equal(b, len(br.Tools(b.Context())), 102)
+			check.Equal(b, len(br.Tools(b.Context())), 102)
 			br.Close()
 		}
 	})
@@ -45,7 +46,7 @@ func BenchmarkSearch(b *testing.B) {
 		br, _, handle := held(b, 0, strings.Repeat("0,", n/2))
 		args := fmt.Sprintf(`{"handle":%q,"search":"%s1"}`, handle, strings.Repeat("0,", 100))
 		for b.Loop() {
-			says(b, call(b, br, "read_result", args), "[0 matches")
+			check.Says(b, call(b, br, "read_result", args), "[0 matches")
 		}
 	})
 }

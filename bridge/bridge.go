@@ -107,7 +107,9 @@ type Bridge struct {
 // does wiring it up.
 func New(name string, opts *Options) *Bridge {
 	b := &Bridge{name: name, opts: *cmp.Or(opts, new(Options))}
-	b.tools, b.builtIns, b.claims = map[string]*entry{}, map[string]*entry{}, map[string]*catalog{}
+	b.tools = map[string]*entry{}
+	b.builtIns = map[string]*entry{}
+	b.claims = map[string]*catalog{}
 	o := &b.opts
 	o.Version = cmp.Or(o.Version, "dev")
 	o.Logger = redact.Logger(o.Logger)
@@ -153,7 +155,8 @@ func (b *Bridge) mistake(err error) {
 // atStart has work run on a goroutine of its own when the bridge is first used.
 func (b *Bridge) atStart(work func()) {
 	if b.begun.Load() {
-		b.mistake(errors.New("the bridge is already in use; attach games, and call Announce and AddEvents, before that"))
+		b.mistake(errors.New("the bridge is already in use; " +
+			"attach games, and call Announce and AddEvents, before that"))
 		return
 	}
 	b.onStart = append(b.onStart, work)

@@ -52,7 +52,8 @@ type step struct {
 // calls may run between them.
 func (b *Bridge) AddBatch() {
 	Add(b, Tool{
-		Name: batchName, ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn, TimeoutArgument: "timeout",
+		Name: batchName, ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
+		TimeoutArgument: "timeout",
 		Description: "Run several tool calls in order, in one round trip. " +
 			"It stops at the first failure unless continue_on_error is set, and undoes nothing.",
 	}, b.batch)
@@ -61,14 +62,17 @@ func (b *Bridge) AddBatch() {
 func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
 	var steps []step
 	for i, call := range in.Calls {
-		if steps = append(steps, step{Tool: cmp.Or(call.Tool, call.Name), Status: "skipped"}); steps[i].Tool == "" {
+		steps = append(steps, step{Tool: cmp.Or(call.Tool, call.Name), Status: "skipped"})
+		if steps[i].Tool == "" {
 			return nil, fmt.Errorf(`batch was not run; give calls[%d] a "tool"`, i)
 		}
 	}
 	all, size, failed := new(Result), 0, false
 	for i, call := range in.Calls {
 		s := &steps[i]
-		res, err := b.batchStep(ctx, Request{Name: s.Tool, Args: json.RawMessage(call.Arguments), Progress: partOf(ctx, i, len(steps))}, size)
+		res, err := b.batchStep(ctx, Request{
+			Name: s.Tool, Args: json.RawMessage(call.Arguments), Progress: partOf(ctx, i, len(steps)),
+		}, size)
 		if err != nil {
 			res, failed = &advise(err).Result, true
 			s.Status, s.Error = "failed", res.Text
@@ -76,12 +80,15 @@ func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
 			s.Status, s.text = "ok", res.Text
 			Report(ctx, link.Progress{Done: float64(i + 1), Total: float64(len(steps)), Message: s.Tool})
 		}
-		all.Images, all.Notices = append(all.Images, res.Images...), append(all.Notices, res.Notices...)
-		if size += len(res.Text) + imageBytes(res.Images); err != nil && (!in.ContinueOnError || ctx.Err() != nil) {
+		all.Images = append(all.Images, res.Images...)
+		all.Notices = append(all.Notices, res.Notices...)
+		size += len(res.Text) + imageBytes(res.Images)
+		if err != nil && (!in.ContinueOnError || ctx.Err() != nil) {
 			break
 		}
 	}
-	if all.Text = report(steps, b.opts.pageSize()); failed {
+	all.Text = report(steps, b.opts.pageSize())
+	if failed {
 		return nil, &ResultError{Result: *all}
 	}
 	return all, nil
@@ -107,7 +114,8 @@ func (b *Bridge) batchStep(ctx context.Context, req Request, size int) (*Result,
 	case size > maxBatchBytes:
 		return nil, notSent(fmt.Errorf("the results so far exceed %d MiB; use smaller batches", maxBatchBytes>>20))
 	}
-	if req.Name = tool.Name; !tool.Waits { // only a wait is long enough to need it
+	req.Name = tool.Name
+	if !tool.Waits { // only a wait is long enough to need it
 		req.Progress = nil
 	}
 	return b.Call(ctx, req)

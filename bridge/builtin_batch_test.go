@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestABatchRunsInOrderAndStopsAtAFailureUnlessToldNotTo(t *testing.T) {
@@ -20,13 +21,13 @@ func TestABatchRunsInOrderAndStopsAtAFailureUnlessToldNotTo(t *testing.T) {
 	const calls = `"calls":[{"tool":"spawn","arguments":{"id":9007199254740993}},{"tool":"open"},{"tool":"spawn","arguments":"{\"id\":2}"}]`
 
 	report := client.CallError("batch", `{`+calls+`}`)
-	says(t, report, `{"results":[{"tool":"spawn","status":"ok","result":{"id":9007199254740993}},{"tool":"open","status":"failed","error":"the game refused: locked`,
+	check.Says(t, report, `{"results":[{"tool":"spawn","status":"ok","result":{"id":9007199254740993}},{"tool":"open","status":"failed","error":"the game refused: locked`,
 		`{"tool":"spawn","status":"skipped"}]}`)
-	equal(t, fake.Wait(1).Params, `{"id":9007199254740993,"kind":"rat"}`)
-	equal(t, fake.Runs("spawn"), 1)
+	check.Equal(t, fake.Wait(1).Params, `{"id":9007199254740993,"kind":"rat"}`)
+	check.Equal(t, fake.Runs("spawn"), 1)
 
-	equal(t, strings.Count(client.CallError("batch", `{"continue_on_error":true,`+calls+`}`), `"ok"`), 2)
-	equal(t, fake.Wait(5).Params, `{"id":2,"kind":"rat"}`)
+	check.Equal(t, strings.Count(client.CallError("batch", `{"continue_on_error":true,`+calls+`}`), `"ok"`), 2)
+	check.Equal(t, fake.Wait(5).Params, `{"id":2,"kind":"rat"}`)
 }
 
 func TestFiltersAndGatesHoldInsideABatch(t *testing.T) {
@@ -37,9 +38,9 @@ func TestFiltersAndGatesHoldInsideABatch(t *testing.T) {
 	b.Gate("doc", "look")
 	b.AddBatch()
 
-	says(t, failure(t, b, "batch", `{"calls":[{"tool":"wipe"}]}`), "turns it off")
-	says(t, failure(t, b, "batch", `{"calls":[{"tool":"look"}]}`), "call doc first")
-	says(t, call(t, b, "batch", `{"calls":[{"tool":"doc"},{"tool":"look"}]}`), "a door")
+	check.Says(t, failure(t, b, "batch", `{"calls":[{"tool":"wipe"}]}`), "turns it off")
+	check.Says(t, failure(t, b, "batch", `{"calls":[{"tool":"look"}]}`), "call doc first")
+	check.Says(t, call(t, b, "batch", `{"calls":[{"tool":"doc"},{"tool":"look"}]}`), "a door")
 }
 
 func TestABatchIsBounded(t *testing.T) {
@@ -52,9 +53,9 @@ func TestABatchIsBounded(t *testing.T) {
 		return `{"calls":[` + strings.Repeat(`{"tool":"huge"},`, n-1) + `{"tool":"huge"}]}`
 	}
 
-	says(t, failure(t, b, "batch", times(101)), "100")
-	says(t, failure(t, b, "batch", times(3)), "exceed 64 MiB")
-	says(t, failure(t, b, "batch", `{"calls":[{"tool":"batch"}]}`), "cannot hold a batch")
+	check.Says(t, failure(t, b, "batch", times(101)), "100")
+	check.Says(t, failure(t, b, "batch", times(3)), "exceed 64 MiB")
+	check.Says(t, failure(t, b, "batch", `{"calls":[{"tool":"batch"}]}`), "cannot hold a batch")
 }
 
 func TestABatchKeepsItsImagesEvenIfItFails(t *testing.T) {
@@ -63,6 +64,6 @@ func TestABatchKeepsItsImagesEvenIfItFails(t *testing.T) {
 	b.AddBatch()
 
 	result := raw(t, bridgetest.Connect(t, b), "batch", `{"calls":[{"tool":"shot"},{"tool":"missing"}]}`)
-	equal(t, result.IsError, true)
-	equal(t, len(result.Content), 2)
+	check.Equal(t, result.IsError, true)
+	check.Equal(t, len(result.Content), 2)
 }

@@ -45,10 +45,13 @@ type eventsPage struct {
 func (b *Bridge) AddEvents(game *Game) {
 	game.connectEarly()
 	Add(b, Tool{
-		Name: eventsName, ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Meta: builtIn, Timeout: maxTimeout,
+		Name: eventsName, ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Meta: builtIn,
+		Timeout: maxTimeout,
 		Aliases: map[string]string{"cursor": "after"},
-		Description: "Read what the game has reported unasked, oldest first, or wait for it. Pass the returned cursor as after " +
-			"to read on. missed counts events that were dropped before you read them, and more says that others are waiting.",
+		Description: "Read what the game has reported unasked, oldest first, or wait for it. " +
+			"Pass the returned cursor as after " +
+			"to read on. missed counts events that were dropped before you read them, " +
+			"and more says that others are waiting.",
 	}, func(ctx context.Context, in eventsArgs) (*eventsPage, error) {
 		g, err := game.Instance(ctx)
 		if err != nil {
@@ -83,25 +86,32 @@ func (b *Bridge) AddEvents(game *Game) {
 func readEvents(ctx context.Context, log *link.EventLog, in eventsArgs, after uint64, room int) *eventsPage {
 	page := &eventsPage{Cursor: after, Events: []json.RawMessage{}}
 	known := eventNames(log, room/8)
-	frame, _ := jsonx.Marshal(eventsPage{Cursor: 1 << 63, Missed: 1 << 63, Known: known}) // the most that goes round the events
+	// the most that goes round the events
+	frame, _ := jsonx.Marshal(eventsPage{Cursor: 1 << 63, Missed: 1 << 63, Known: known})
 	room -= len(frame)
 
 	ctx, stopWaiting := context.WithTimeout(ctx, time.Duration(in.Wait*float64(time.Second)))
 	defer stopWaiting()
 	for event := range log.After(ctx, page.Cursor) {
 		if len(in.Names) == 0 || slices.Contains(in.Names, event.Name) {
-			item, _ := jsonx.Marshal(eventItem{event.Seq, event.Time.Truncate(time.Millisecond), event.Name, jsonx.OrText(event.Data)})
-			if room -= len(item) + 1; room < 0 && len(page.Events) > 0 {
+			item, _ := jsonx.Marshal(eventItem{
+				event.Seq, event.Time.Truncate(time.Millisecond), event.Name, jsonx.OrText(event.Data),
+			})
+			room -= len(item) + 1
+			if room < 0 && len(page.Events) > 0 {
 				break
 			}
 			page.Events = append(page.Events, item)
 			stopWaiting()
 		}
-		if page.Missed, page.Cursor = page.Missed+event.Seq-page.Cursor-1, event.Seq; len(page.Events) == in.Limit {
+		page.Missed = page.Missed + event.Seq - page.Cursor - 1
+		page.Cursor = event.Seq
+		if len(page.Events) == in.Limit {
 			break
 		}
 	}
-	if page.More = page.Cursor < log.Last(); in.After == 0 || len(in.Names) > 0 && len(page.Events) == 0 {
+	page.More = page.Cursor < log.Last()
+	if in.After == 0 || len(in.Names) > 0 && len(page.Events) == 0 {
 		page.Known = known
 	}
 	return page

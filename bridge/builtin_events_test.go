@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -53,19 +54,19 @@ func events(t *testing.T, b *bridge.Bridge, args string) string {
 func TestEventsAreReadByCursorNameAndLimitAndLossesAreCounted(t *testing.T) {
 	b, game := newBridge(t, nil), new(talker)
 	b.AddEvents(b.Attach("game", game))
-	equal(t, events(t, b, ""), "[] cursor=0 missed=0 more=false")
+	check.Equal(t, events(t, b, ""), "[] cursor=0 missed=0 more=false")
 	for _, name := range []string{"door", "step", "door", "step"} {
 		game.log.Add(name, nil)
 	}
 
-	equal(t, events(t, b, `{"after":2}`), "[{3} {4}] cursor=4 missed=0 more=false")
-	equal(t, events(t, b, `{"names":["door"]}`), "[{1} {3}] cursor=4 missed=0 more=false")
-	equal(t, events(t, b, `{"limit":1}`), "[{1}] cursor=1 missed=0 more=true")
-	says(t, events(t, b, `{"after":5}`), "another run")
+	check.Equal(t, events(t, b, `{"after":2}`), "[{3} {4}] cursor=4 missed=0 more=false")
+	check.Equal(t, events(t, b, `{"names":["door"]}`), "[{1} {3}] cursor=4 missed=0 more=false")
+	check.Equal(t, events(t, b, `{"limit":1}`), "[{1}] cursor=1 missed=0 more=true")
+	check.Says(t, events(t, b, `{"after":5}`), "another run")
 	for range 1030 {
 		game.log.Add("step", nil)
 	}
-	equal(t, events(t, b, `{"after":4,"limit":1}`), "[{11}] cursor=11 missed=6 more=true")
+	check.Equal(t, events(t, b, `{"after":4,"limit":1}`), "[{11}] cursor=11 missed=6 more=true")
 }
 
 func TestAWaitEndsAtTheNextMatchOrAtAnAbsoluteDeadline(t *testing.T) {
@@ -76,21 +77,21 @@ func TestAWaitEndsAtTheNextMatchOrAtAnAbsoluteDeadline(t *testing.T) {
 		time.AfterFunc(100*time.Second, func() { game.log.Add("door", nil) })
 
 		began := time.Now()
-		equal(t, events(t, b, `{"names":["door"],"wait":70}`), "[] cursor=1 missed=0 more=false")
-		equal(t, time.Since(began), 70*time.Second)
-		equal(t, events(t, b, `{"names":["door"],"wait":70,"after":1}`), "[{2}] cursor=2 missed=0 more=false")
-		equal(t, time.Since(began), 100*time.Second)
+		check.Equal(t, events(t, b, `{"names":["door"],"wait":70}`), "[] cursor=1 missed=0 more=false")
+		check.Equal(t, time.Since(began), 70*time.Second)
+		check.Equal(t, events(t, b, `{"names":["door"],"wait":70,"after":1}`), "[{2}] cursor=2 missed=0 more=false")
+		check.Equal(t, time.Since(began), 100*time.Second)
 	})
 }
 
 func TestAGameWithEventsIsDialledWhenServingStarts(t *testing.T) {
 	b, game, fake := attached(t, nil)
 	b.AddEvents(game)
-	equal(t, fake.Connections(), 0)
+	check.Equal(t, fake.Connections(), 0)
 	client := bridgetest.Connect(t, b)
 
 	fake.Emit("door_opened", `{"id":9007199254740993}`)
-	says(t, client.Call("game_events", `{"wait":60}`), `"name":"door_opened","data":{"id":9007199254740993}`)
+	check.Says(t, client.Call("game_events", `{"wait":60}`), `"name":"door_opened","data":{"id":9007199254740993}`)
 }
 
 // An acceptor is a game that dials us.
@@ -119,7 +120,7 @@ func TestAnEventThatIsNotJSONIsReadAsText(t *testing.T) {
 	b, game := newBridge(t, nil), new(talker)
 	b.AddEvents(b.Attach("game", game))
 	game.log.Add("chat", []byte("hello there"))
-	says(t, call(t, b, "game_events", ""), `"data":"hello there"`)
+	check.Says(t, call(t, b, "game_events", ""), `"data":"hello there"`)
 }
 
 func TestAWaitForEventsHoldsUpNeitherOtherCallsNorShutdown(t *testing.T) {
@@ -133,8 +134,8 @@ func TestAWaitForEventsHoldsUpNeitherOtherCallsNorShutdown(t *testing.T) {
 
 		began := time.Now()
 		call(t, b, "hi", "")
-		equal(t, b.Shutdown(t.Context()), nil)
-		equal(t, <-waited, "[] cursor=0 missed=0 more=false")
-		equal(t, time.Since(began), 0)
+		check.Equal(t, b.Shutdown(t.Context()), nil)
+		check.Equal(t, <-waited, "[] cursor=0 missed=0 more=false")
+		check.Equal(t, time.Since(began), 0)
 	})
 }

@@ -42,16 +42,19 @@ const listGameToolsName, callGameToolName = "list_game_tools", "call_game_tool"
 
 // addGameToolPair adds the tools that reach those which a client does not list.
 func (b *Bridge) addGameToolPair() {
-	about := "List the tools that the game itself offers now, with their schemas. Use it if the game was started after this server, or a tool seems to be missing."
+	about := "List the tools that the game itself offers now, with their schemas. " +
+		"Use it if the game was started after this server, or a tool seems to be missing."
 	if b.opts.Compact {
-		about = "Find the game's tools, which are not listed to save room. With no search it gives all their names, and with one the best matches and their schemas."
+		about = "Find the game's tools, which are not listed to save room. With no search it gives all their names, " +
+			"and with one the best matches and their schemas."
 	}
 	Add(b, Tool{
 		Name: listGameToolsName, Description: about, Aliases: map[string]string{"query": "search"},
 		ReadOnly: true, ClosedWorld: true, Local: true, Pinned: true, Meta: builtIn,
 	}, b.listGameTools)
 	Add(b, Tool{
-		Name: callGameToolName, Description: "Call a tool from list_game_tools by name.", Aliases: map[string]string{"tool": "name"},
+		Name: callGameToolName, Description: "Call a tool from list_game_tools by name.",
+		Aliases:  map[string]string{"tool": "name"},
 		ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
 		Timeout: maxTimeout, // the tool that it calls has the real one
 	}, b.callGameTool)
@@ -122,7 +125,8 @@ func rank(tools []Tool, search string) []Tool {
 			scores[t.Name] += weight * (0.25 + 1/float64(len(having)))
 		}
 	}
-	if score(search); len(scores) == 0 {
+	score(search)
+	if len(scores) == 0 {
 		words := strings.FieldsFunc(search, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		for _, word := range words[:min(len(words), 16)] {
 			if stem := strings.TrimSuffix(word, "s"); len(stem) > 1 {
@@ -143,5 +147,7 @@ func (b *Bridge) callGameTool(ctx context.Context, in callGameToolArgs) (*Result
 	if !b.opts.isGameTool(tool) {
 		return nil, fmt.Errorf("%s is not one of the game's tools; call it directly", tool.Name)
 	}
-	return b.Call(ctx, Request{Name: tool.Name, Args: json.RawMessage(in.Arguments), Progress: func(p link.Progress) { Report(ctx, p) }})
+	return b.Call(ctx, Request{Name: tool.Name, Args: json.RawMessage(in.Arguments), Progress: func(p link.Progress) {
+		Report(ctx, p)
+	}})
 }

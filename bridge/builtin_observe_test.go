@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -72,25 +73,25 @@ func TestObserveSelects(t *testing.T) {
 		`"name","op":"!=","value":"Bob"`: "Ann", `"name","op":"contains","value":"AN"`: "Ann", `"tags","op":"contains","value":"archer"`: "Ann",
 		`"asleep","op":"=","value":"true"`: "Bob", `"asleep","op":"=","value":null`: "Ann",
 	} {
-		equal(t, where+observe(`"pointer":"/units","fields":["name"],"where":[{"field":`+where+`}]`), where+`{"matched":true,"value":[{"name":"`+want+`"}]}`)
+		check.Equal(t, where+observe(`"pointer":"/units","fields":["name"],"where":[{"field":`+where+`}]`), where+`{"matched":true,"value":[{"name":"`+want+`"}]}`)
 	}
-	equal(t, observe(`"pointer":"/units","fields":["id","at.x"],"limit":1`), `{"left_out":1,"value":[{"id":9007199254740993,"at.x":1}]}`)
-	equal(t, observe(`"fields":["turn"],"where":[{"field":"turn","op":"=","value":"me"}]`), `{"matched":false,"value":{"turn":"foe"}}`)
-	equal(t, observe(`"pointer":"/units/name=Bob/hp"`), `{"value":10.0}`)
+	check.Equal(t, observe(`"pointer":"/units","fields":["id","at.x"],"limit":1`), `{"left_out":1,"value":[{"id":9007199254740993,"at.x":1}]}`)
+	check.Equal(t, observe(`"fields":["turn"],"where":[{"field":"turn","op":"=","value":"me"}]`), `{"matched":false,"value":{"turn":"foe"}}`)
+	check.Equal(t, observe(`"pointer":"/units/name=Bob/hp"`), `{"value":10.0}`)
 }
 
 func TestAKeyMayHaveDotsAndAnObjectAnyOrder(t *testing.T) {
 	_, _, observe := observed(t, `{"a.b":1,"at":{"x":1,"y":2}}`)
-	equal(t, observe(`"fields":["a.b"],"where":[{"field":"at","op":"=","value":{"y":2,"x":1}}]`), `{"matched":true,"value":{"a.b":1}}`)
+	check.Equal(t, observe(`"fields":["a.b"],"where":[{"field":"at","op":"=","value":{"y":2,"x":1}}]`), `{"matched":true,"value":{"a.b":1}}`)
 }
 
 func TestAWrongPointerOrFieldSaysWhatIsThere(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, _, _ := observed(t, army)
 		began := time.Now()
-		says(t, failure(t, b, "game_observe", `{"tool":"state","pointer":"/unit","wait":60}`), `no member "unit"`, `"/units": array of 2`)
-		says(t, failure(t, b, "game_observe", `{"tool":"state","pointer":"/units","fields":["Name"],"wait":60}`), `no field "Name"`, "at.x, hp, id, name")
-		equal(t, time.Since(began), 0)
+		check.Says(t, failure(t, b, "game_observe", `{"tool":"state","pointer":"/unit","wait":60}`), `no member "unit"`, `"/units": array of 2`)
+		check.Says(t, failure(t, b, "game_observe", `{"tool":"state","pointer":"/units","fields":["Name"],"wait":60}`), `no field "Name"`, "at.x, hp, id, name")
+		check.Equal(t, time.Since(began), 0)
 	})
 }
 
@@ -103,9 +104,9 @@ func TestASelectionThatMissesAListSaysHowToReachIt(t *testing.T) {
 		`"pointer":"/red/units/*/hp"`:                                  "no wildcard",
 		`"pointer":"$.red.units[0]"`:                                   "a slash before each key",
 	} {
-		says(t, failure(t, b, "game_observe", `{"tool":"state",`+args+`}`), want)
+		check.Says(t, failure(t, b, "game_observe", `{"tool":"state",`+args+`}`), want)
 	}
-	says(t, observe(`"limit":2`), "Ann", "Bob")
+	check.Says(t, observe(`"limit":2`), "Ann", "Bob")
 }
 
 func TestObserveRunsNoWriteAndPassesGatesAndMiddleware(t *testing.T) {
@@ -113,20 +114,20 @@ func TestObserveRunsNoWriteAndPassesGatesAndMiddleware(t *testing.T) {
 	addText(b, bridge.Tool{Name: "doc"}, "")
 	b.Gate("doc", "state")
 	for tool, want := range map[string]string{"act": "not a read-only tool", "game_observe": "not a read-only tool", "state": "call doc first"} {
-		says(t, failure(t, b, "game_observe", `{"wait":60,"name":"`+tool+`"}`), want)
+		check.Says(t, failure(t, b, "game_observe", `{"wait":60,"name":"`+tool+`"}`), want)
 	}
-	equal(t, w.looks, 0)
+	check.Equal(t, w.looks, 0)
 	call(t, b, "doc", "")
-	equal(t, observe(`"pointer":"/turn"`), "foe")
+	check.Equal(t, observe(`"pointer":"/turn"`), "foe")
 }
 
 func TestChangesNameItemsByTheirIDs(t *testing.T) {
 	_, w, observe := observed(t, army)
 	const args = `"pointer":"/units","fields":["hp"],"changes":true,"since":"LAST"`
-	equal(t, observe(args), `{"look":"ID","value":[{"id":9007199254740993,"hp":3},{"id":9007199254740992,"hp":10.0}]}`)
-	equal(t, observe(args), `{"look":"ID","changes":[]}`)
+	check.Equal(t, observe(args), `{"look":"ID","value":[{"id":9007199254740993,"hp":3},{"id":9007199254740992,"hp":10.0}]}`)
+	check.Equal(t, observe(args), `{"look":"ID","changes":[]}`)
 	w.set(strings.Replace(army, `"hp":3`, `"hp":1`, 1), nil)
-	equal(t, observe(args), `{"look":"ID","changes":[{"at":"/id=9007199254740993/hp","was":3,"now":1}]}`)
+	check.Equal(t, observe(args), `{"look":"ID","changes":[{"at":"/id=9007199254740993/hp","was":3,"now":1}]}`)
 }
 
 func TestALookThatWasForgottenSaysSoAndGivesEverything(t *testing.T) {
@@ -140,17 +141,17 @@ func TestALookThatWasForgottenSaysSoAndGivesEverything(t *testing.T) {
 		call(t, b, "game_observe", `{"tool":"state","changes":true}`)
 	}
 	w.set("[1]", nil)
-	says(t, observe(`"since":"LAST"`), "not known", `"value":[1]`)
+	check.Says(t, observe(`"since":"LAST"`), "not known", `"value":[1]`)
 }
 
 func TestPlainTextIsFilteredAndComparedByLine(t *testing.T) {
 	const players = "3 players are on this server:\r\nAnn, in the red team\r\nBob, in the blue team\r\n"
 	_, w, observe := observed(t, players)
-	equal(t, observe(`"where":[{"op":"contains","value":"RED"}]`), "{\"matched\":true}\nAnn, in the red team")
+	check.Equal(t, observe(`"where":[{"op":"contains","value":"RED"}]`), "{\"matched\":true}\nAnn, in the red team")
 	observe(`"changes":true`)
 	w.set(players+"Cy, watching", nil)
-	equal(t, observe(`"since":"LAST"`), "{\"look\":\"ID\",\"note\":\"only the lines that changed\"}\nnew line 4: Cy, watching")
-	equal(t, observe(`"since":"LAST"`), `{"look":"ID","note":"no text has changed"}`)
+	check.Equal(t, observe(`"since":"LAST"`), "{\"look\":\"ID\",\"note\":\"only the lines that changed\"}\nnew line 4: Cy, watching")
+	check.Equal(t, observe(`"since":"LAST"`), `{"look":"ID","note":"no text has changed"}`)
 }
 
 func TestAWaitIsPacedRidesOutAReloadAndLetsOtherCallsThrough(t *testing.T) {
@@ -165,9 +166,9 @@ func TestAWaitIsPacedRidesOutAReloadAndLetsOtherCallsThrough(t *testing.T) {
 		time.AfterFunc(20*time.Second, func() { w.set(`{"turn":"me","gold":3}`, nil) })
 
 		began := time.Now()
-		says(t, observe(`"wait":40,`+mine), `{"matched":true,"look":"ID","changes":[{"at":"/gold","was":1,"now":3}]}`)
-		equal(t, time.Since(began).Truncate(time.Second), 20*time.Second)
-		equal(t, w.looks > 20 && w.looks < 40, true)
+		check.Says(t, observe(`"wait":40,`+mine), `{"matched":true,"look":"ID","changes":[{"at":"/gold","was":1,"now":3}]}`)
+		check.Equal(t, time.Since(began).Truncate(time.Second), 20*time.Second)
+		check.Equal(t, w.looks > 20 && w.looks < 40, true)
 	})
 }
 
@@ -180,8 +181,8 @@ func TestAWaitThatRunsOutFailsWithTheLastThingSeen(t *testing.T) {
 			Name: "game_observe", Args: []byte(`{"tool":"state","wait":90,"where":[{"field":"turn","op":"=","value":"me"}]}`),
 			Progress: func(link.Progress) { reports++ },
 		})
-		equal(t, fmt.Sprint(err), `{"timed_out":true,"last_look_failed":"not sent: gone","matched":false,"value":{"turn":"foe"}}`)
-		equal(t, time.Since(began) == 90*time.Second && reports > 80, true)
+		check.Equal(t, fmt.Sprint(err), `{"timed_out":true,"last_look_failed":"not sent: gone","matched":false,"value":{"turn":"foe"}}`)
+		check.Equal(t, time.Since(began) == 90*time.Second && reports > 80, true)
 	})
 }
 
@@ -195,7 +196,7 @@ func units(size int) string {
 
 func TestReadResultTakesTheSameSelection(t *testing.T) {
 	b, _, handle := held(t, 0, units(100000))
-	equal(t, call(t, b, "read_result", fmt.Sprintf(`{"handle":%q,"pointer":"/units","where":[{"field":"hp","op":"=","value":7}],"fields":["id"],"limit":1}`, handle)),
+	check.Equal(t, call(t, b, "read_result", fmt.Sprintf(`{"handle":%q,"pointer":"/units","where":[{"field":"hp","op":"=","value":7}],"fields":["id"],"limit":1}`, handle)),
 		`{"matched":true,"left_out":1,"value":[{"id":7}]}`)
 }
 
@@ -208,16 +209,16 @@ func TestAProgramsToolBeatsABuiltInAndAGamesStandsBesideIt(t *testing.T) {
 	added.AddObserve()
 	for b, name := range map[*bridge.Bridge]string{announced: "game_observe_2", added: "game_observe"} {
 		b.Tools(t.Context())
-		equal(t, fmt.Sprint(b.Err(), call(t, b, name, "")), "<nil>game_observe")
+		check.Equal(t, fmt.Sprint(b.Err(), call(t, b, name, "")), "<nil>game_observe")
 	}
-	equal(t, call(t, added, "call_game_tool", ""), "own")
+	check.Equal(t, call(t, added, "call_game_tool", ""), "own")
 }
 
 func BenchmarkSelect(b *testing.B) {
 	atScale(b, 1<<20, func(b *testing.B, n int) {
 		_, _, observe := observed(b, units(n))
 		for b.Loop() {
-			says(b, observe(`"pointer":"/units","where":[{"field":"hp","op":"<","value":2}],"fields":["id","at.x"]`), `"matched":true`)
+			check.Says(b, observe(`"pointer":"/units","where":[{"field":"hp","op":"<","value":2}],"fields":["id","at.x"]`), `"matched":true`)
 		}
 	})
 }
@@ -226,27 +227,27 @@ func TestAFieldThatALookHasSeenMayGoAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, w, observe := observed(t, `{"turn":1,"dialog":"Hello"}`)
 		time.AfterFunc(time.Second, func() { w.set(`{"turn":1}`, nil) })
-		equal(t, observe(`"where":[{"field":"dialog","op":"=","value":null}],"wait":60`), `{"matched":true,"value":{"turn":1}}`)
+		check.Equal(t, observe(`"where":[{"field":"dialog","op":"=","value":null}],"wait":60`), `{"matched":true,"value":{"turn":1}}`)
 
 		const sleepers = `"where":[{"field":"asleep","op":"=","value":true}],"changes":true,"since":"LAST"`
 		w.set(`[{"id":1,"asleep":true},{"id":2}]`, nil)
 		observe(sleepers)
 		w.set(`[{"id":1},{"id":2}]`, nil)
-		says(t, observe(sleepers), `{"at":"/id=1","removed":true}`)
+		check.Says(t, observe(sleepers), `{"at":"/id=1","removed":true}`)
 	})
 }
 
 func TestAFieldsNameIsBoundedSinceEachItemPaysForIt(t *testing.T) {
 	b, w, _ := observed(t, army)
-	says(t, failure(t, b, "game_observe", `{"tool":"state","fields":["`+strings.Repeat("x", 513)+`"]}`), "512")
-	equal(t, w.looks, 0)
+	check.Says(t, failure(t, b, "game_observe", `{"tool":"state","fields":["`+strings.Repeat("x", 513)+`"]}`), "512")
+	check.Equal(t, w.looks, 0)
 }
 
 func TestALoneSlashIsTheWholeOfAResultThatWasCut(t *testing.T) {
 	b, _, _ := observed(t, `["`+strings.Repeat("x", 70<<10)+`"]`)
 	_, handle, _ := strings.Cut(call(t, b, "state", ""), `"handle":"`)
 	handle, _, _ = strings.Cut(handle, `"`)
-	says(t, call(t, b, "read_result", `{"handle":"`+handle+`","pointer":"/"}`), `["xxx`)
+	check.Says(t, call(t, b, "read_result", `{"handle":"`+handle+`","pointer":"/"}`), `["xxx`)
 }
 
 func TestAWaitInABatchSendsProgress(t *testing.T) {
@@ -257,17 +258,17 @@ func TestAWaitInABatchSendsProgress(t *testing.T) {
 			Name: "batch", Args: []byte(`{"calls":[{"tool":"act"},{"tool":"game_observe","arguments":{"tool":"state","where":[{"field":"turn","op":"=","value":"me"}],"wait":30}}]}`),
 			Progress: func(link.Progress) { last, longest = time.Now(), max(longest, time.Since(last)) },
 		})
-		says(t, err, "timed_out")
-		equal(t, time.Since(began), 30*time.Second)
-		equal(t, longest, time.Second)
+		check.Says(t, err, "timed_out")
+		check.Equal(t, time.Since(began), 30*time.Second)
+		check.Equal(t, longest, time.Second)
 	})
 }
 
 func TestABuiltInComesBackWhenASetGivesUpItsName(t *testing.T) {
 	b, _, observe := observed(t, army)
 	set := b.NewToolSet()
-	equal(t, set.Replace([]bridge.RawTool{{Tool: bridge.Tool{Name: "game_observe"}, Handler: b.Games()[0].Forwarder(bridge.Tool{})}}), nil)
-	equal(t, call(t, b, "game_observe", ""), army)
-	equal(t, set.Replace(nil), nil)
-	equal(t, observe(`"pointer":"/turn"`), "foe")
+	check.Equal(t, set.Replace([]bridge.RawTool{{Tool: bridge.Tool{Name: "game_observe"}, Handler: b.Games()[0].Forwarder(bridge.Tool{})}}), nil)
+	check.Equal(t, call(t, b, "game_observe", ""), army)
+	check.Equal(t, set.Replace(nil), nil)
+	check.Equal(t, observe(`"pointer":"/turn"`), "foe")
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestAWaitOnAStringEndsOnlyWhenItMatches(t *testing.T) {
@@ -12,10 +14,10 @@ func TestAWaitOnAStringEndsOnlyWhenItMatches(t *testing.T) {
 		const mine = `"pointer":"/turn","where":[{"op":"=","value":"me"}],"changes":true,"since":"LAST"`
 		observe(mine)
 		w.set(`{"turn":"foe"}`, nil)
-		says(t, observe(mine+`,"wait":5`), `"timed_out":true,"matched":false`, "foe")
+		check.Says(t, observe(mine+`,"wait":5`), `"timed_out":true,"matched":false`, "foe")
 		observe(mine)
 		time.AfterFunc(time.Second, func() { w.set(`{"turn":"me"}`, nil) })
-		equal(t, observe(mine+`,"wait":5`), "{\"matched\":true,\"look\":\"ID\"}\nme")
+		check.Equal(t, observe(mine+`,"wait":5`), "{\"matched\":true,\"look\":\"ID\"}\nme")
 	})
 }
 
@@ -24,7 +26,7 @@ func TestAWaitOutlastsTheAbsenceOfASibling(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			_, w, observe := observed(t, `{"player1":1,"wool:red":1}`)
 			time.AfterFunc(time.Second, func() { w.set(`{"`+name+`":2}`, nil) })
-			equal(t, observe(`"pointer":"/`+name+`","wait":5`), `{"value":2}`)
+			check.Equal(t, observe(`"pointer":"/`+name+`","wait":5`), `{"value":2}`)
 		})
 	}
 }

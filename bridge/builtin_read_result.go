@@ -31,7 +31,8 @@ func (b *Bridge) AddReadResult() {
 		Uncapped:    true, // it cuts its own pages
 		Description: "Read more of a result that was cut: from an offset, by a selection, or by a search.",
 	}, func(ctx context.Context, in readArgs) (string, error) {
-		if most := clients.Named(scopeOf(ctx).call.ClientName).MaxText; most > 0 && b.opts.MaxResultBytes <= defaultMaxResultBytes {
+		if most := clients.Named(scopeOf(ctx).call.ClientName).MaxText; most > 0 &&
+			b.opts.MaxResultBytes <= defaultMaxResultBytes {
 			in.Size = min(in.Size, most)
 		}
 		return b.readResult(ctx, in)
@@ -54,7 +55,8 @@ func (b *Bridge) readResult(ctx context.Context, in readArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if text = v.Raw; v.Type == gjson.String {
+		text = v.Raw
+		if v.Type == gjson.String {
 			text = v.Str
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -21,13 +22,13 @@ func TestEitherKeyAndEverySpellingOfAToolsNameWork(t *testing.T) {
 	b.Gate("doc", "run")
 	for _, key := range []string{"tool", "name"} {
 		for _, prefix := range []string{"", "mcp__renamed__", "mcp_test_", "test_"} {
-			equal(t, call(t, b, "call_game_tool", fmt.Sprintf(`{%q:"%slook"}`, key, prefix)), "look")
-			says(t, call(t, b, "batch", fmt.Sprintf(`{"calls":[{%q:"%slook"}]}`, key, prefix)), `"result":"look"`)
-			says(t, failure(t, b, "batch", fmt.Sprintf(`{"calls":[{%q:"%srun"}]}`, key, prefix)), "call doc first")
-			says(t, failure(t, b, "batch", fmt.Sprintf(`{"calls":[{%q:"%sbatch"}]}`, key, prefix)), "cannot hold a batch")
+			check.Equal(t, call(t, b, "call_game_tool", fmt.Sprintf(`{%q:"%slook"}`, key, prefix)), "look")
+			check.Says(t, call(t, b, "batch", fmt.Sprintf(`{"calls":[{%q:"%slook"}]}`, key, prefix)), `"result":"look"`)
+			check.Says(t, failure(t, b, "batch", fmt.Sprintf(`{"calls":[{%q:"%srun"}]}`, key, prefix)), "call doc first")
+			check.Says(t, failure(t, b, "batch", fmt.Sprintf(`{"calls":[{%q:"%sbatch"}]}`, key, prefix)), "cannot hold a batch")
 		}
 	}
-	says(t, failure(t, b, "batch", `{"calls":[{"tool":"doc"},{}]}`), "not run", "calls[1]")
+	check.Says(t, failure(t, b, "batch", `{"calls":[{"tool":"doc"},{}]}`), "not run", "calls[1]")
 }
 
 func TestEveryStepsStatusIsOnTheFirstPageOfABatch(t *testing.T) {
@@ -35,7 +36,7 @@ func TestEveryStepsStatusIsOnTheFirstPageOfABatch(t *testing.T) {
 	addText(b, bridge.Tool{Name: "big"}, strings.Repeat("x", 100000))
 	b.AddBatch()
 	page := failure(t, b, "batch", `{"calls":[{"tool":"big"},{"tool":"missing"},{"tool":"big"}]}`)
-	says(t, page, `{"tool":"big","status":"ok"},{"tool":"missing","status":"failed","error":"unknown tool`, `{"tool":"big","status":"skipped"}`)
+	check.Says(t, page, `{"tool":"big","status":"ok"},{"tool":"missing","status":"failed","error":"unknown tool`, `{"tool":"big","status":"skipped"}`)
 }
 
 func TestTheCursorCoversOnlyTheEventsThatWereShown(t *testing.T) {
@@ -55,7 +56,7 @@ func TestTheCursorCoversOnlyTheEventsThatWereShown(t *testing.T) {
 				t.Fatal(err)
 			}
 			seen += len(page.Events)
-			equal(t, fmt.Sprint(page.Events[len(page.Events)-1].Seq, page.More), fmt.Sprint(seen, seen < 100))
+			check.Equal(t, fmt.Sprint(page.Events[len(page.Events)-1].Seq, page.More), fmt.Sprint(seen, seen < 100))
 		}
 	}
 }
@@ -67,8 +68,8 @@ func TestAModelCanWaitForNewEventsAndLearnTheirNames(t *testing.T) {
 		game.log.Add("door", nil)
 		time.AfterFunc(time.Second, func() { game.log.Add("step", nil) })
 
-		equal(t, events(t, b, `{"new":true,"wait":60}`), "[{2}] cursor=2 missed=0 more=false")
-		says(t, call(t, b, "game_events", `{"names":["opened"]}`), `"known_names":["door","step"]`)
+		check.Equal(t, events(t, b, `{"new":true,"wait":60}`), "[{2}] cursor=2 missed=0 more=false")
+		check.Says(t, call(t, b, "game_events", `{"names":["opened"]}`), `"known_names":["door","step"]`)
 	})
 }
 
@@ -88,7 +89,7 @@ func TestAnOldErrorInTheStatusHasAnAge(t *testing.T) {
 		b.Attach("game", troubled{at: time.Now()})
 		b.AddStatus()
 		time.Sleep(90 * time.Second)
-		says(t, call(t, b, "game_status", ""), `"last_error_age":"1m30s"`)
+		check.Says(t, call(t, b, "game_status", ""), `"last_error_age":"1m30s"`)
 	})
 }
 
@@ -100,7 +101,7 @@ func TestReadResultTakesASizeAndFindsEscapedText(t *testing.T) {
 	}
 
 	for _, needle := range []string{"村民 😀", "村", `\u6751\u6c11`, `"hi""`, `\"Hi\"\"`} {
-		says(t, read(fmt.Sprintf(`"search":%q`, needle)), "[1 matches")
+		check.Says(t, read(fmt.Sprintf(`"search":%q`, needle)), "[1 matches")
 	}
 	for size, want := range map[int]int{0: 32 << 10, 1000: 1000, 50000: 50000, 1 << 20: 64 << 10} {
 		if got := len(read(fmt.Sprintf(`"offset":1,"size":%d`, size))); got > want || got < want-10 {
@@ -116,8 +117,8 @@ func TestAPageIsNoLargerThanAKnownClientTakes(t *testing.T) {
 	_, rest, _ := strings.Cut(call(t, b, "long", ""), `"handle":"`)
 	handle, _, _ := strings.Cut(rest, `"`)
 	page, err := b.Call(t.Context(), bridge.Request{Name: "read_result", ClientName: "claude-code", Args: fmt.Appendf(nil, `{"handle":%q,"size":65536}`, handle)})
-	equal(t, err, nil)
-	equal(t, len(page.Text) > 30<<10 && len(page.Text) <= 32<<10, true)
+	check.Equal(t, err, nil)
+	check.Equal(t, len(page.Text) > 30<<10 && len(page.Text) <= 32<<10, true)
 }
 
 func TestTheFourStandardToolsListInUnder4000Bytes(t *testing.T) {

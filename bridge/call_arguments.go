@@ -24,7 +24,8 @@ func (c *call) check() (err error) {
 	if c.depth > maxDepth {
 		return fmt.Errorf("tools call tools more than %d deep; call %s directly", maxDepth, c.Name)
 	}
-	if c.Args, err = tool.Input.Check(tool.asMeant(c.Args)); err != nil {
+	c.Args, err = tool.Input.Check(tool.asMeant(c.Args))
+	if err != nil {
 		return fmt.Errorf("%s was not run; correct its arguments and call it again:\n%w", c.Name, err)
 	}
 	if len(c.bridge.instances) > 0 && !tool.Local {

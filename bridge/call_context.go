@@ -75,7 +75,9 @@ func (b *Bridge) newCall(ctx context.Context, req Request, place *queue.Place) *
 	c := &call{Request: req, bridge: b, place: place, began: time.Now(), outer: current(ctx)}
 	c.Game = cmp.Or(c.Game, b.gameOf(ctx))
 	if origin := scopeOf(ctx).call; origin != nil && origin.bridge == b {
-		c.Client, c.ClientName, c.anonymous = origin.Client, origin.ClientName, origin.anonymous
+		c.Client = origin.Client
+		c.ClientName = origin.ClientName
+		c.anonymous = origin.anonymous
 		c.parent = c.outer
 	}
 	if c.outer != nil {

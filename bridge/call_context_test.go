@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -30,12 +31,12 @@ func TestACallSharesItsParentsSlotOnlyWhileThatRuns(t *testing.T) {
 			}
 			return b.Call(ctx, bridge.Request{Name: "hi"})
 		})
-		equal(t, call(t, b, "start", ""), "hello")
+		check.Equal(t, call(t, b, "start", ""), "hello")
 		time.Sleep(2 * time.Second)
-		equal(t, len(begun), 1)
+		check.Equal(t, len(begun), 1)
 		release()
 		jobs.Wait()
-		equal(t, len(begun), 4)
+		check.Equal(t, len(begun), 4)
 	})
 }
 
@@ -58,9 +59,9 @@ func TestRightsStayInTheirBridgeAndEndWithTheirCall(t *testing.T) {
 		return fmt.Sprint(own, other, len(doc.Text) <= 1000), nil
 	})
 	result, _ := first.Call(t.Context(), bridge.Request{Name: "reach", SkipGates: true})
-	says(t, result.Text, "<nil> run was not run", "true")
+	check.Says(t, result.Text, "<nil> run was not run", "true")
 	_, err := first.Call(kept, bridge.Request{Name: "run"})
-	says(t, err, "call doc first")
+	check.Says(t, err, "call doc first")
 }
 
 func TestAJobBegunOnTheLoopWaitsForTheLoopOnceItsHandlerHasReturned(t *testing.T) {
@@ -76,8 +77,8 @@ func TestAJobBegunOnTheLoopWaitsForTheLoopOnceItsHandlerHasReturned(t *testing.T
 		synctest.Wait()
 		loop.Drain(0)
 		time.Sleep(2 * time.Second)
-		equal(t, ran, 0)
-		equal(t, loop.Drain(0)+ran, 2)
+		check.Equal(t, ran, 0)
+		check.Equal(t, loop.Drain(0)+ran, 2)
 	})
 }
 
@@ -98,11 +99,11 @@ func TestWaitsHaveABoundOfTheirOwn(t *testing.T) {
 			synctest.Wait()
 			return len(refused)
 		}
-		equal(t, wait("greedy", 1088), 1088-128)
-		equal(t, wait("a", 128)+wait("b", 128)+wait("c", 128), 3*(1088-128))
-		equal(t, wait("d", 1), 1088-127)
-		equal(t, call(t, b, "hi", ""), "hello")
-		says(t, <-refused, "not sent", "128 for a client")
+		check.Equal(t, wait("greedy", 1088), 1088-128)
+		check.Equal(t, wait("a", 128)+wait("b", 128)+wait("c", 128), 3*(1088-128))
+		check.Equal(t, wait("d", 1), 1088-127)
+		check.Equal(t, call(t, b, "hi", ""), "hello")
+		check.Says(t, <-refused, "not sent", "128 for a client")
 	})
 }
 
@@ -155,7 +156,7 @@ func TestAGameThatIsPassedATimeoutHasTimeToAnswerInItsOwnUnit(t *testing.T) {
 			{"walk", `{"timeout":1}`, "2s"}, {"strict", `{"timeout":1}`, "1s"}, {"stated", "", "1h0m0s"}, {"stated", `{"patience":2}`, "2m1s"},
 			{"named", `{"timeoutMs":120000}`, "2m1s"}, {"described", `{"timeout":60000}`, "1m1s"},
 		} {
-			equal(t, c[0]+call(t, b, c[0], c[1]), c[0]+c[2])
+			check.Equal(t, c[0]+call(t, b, c[0], c[1]), c[0]+c[2])
 		}
 	})
 }
@@ -168,6 +169,6 @@ func TestNumbersSurviveTheirGoTypes(t *testing.T) {
 		n, err := bridge.Call[int64](ctx, game, "count", purse{*big.NewInt(7)})
 		return purse{*big.NewInt(n)}, err
 	})
-	equal(t, call(t, b, "purse", ""), `{"Gold":15}`)
-	equal(t, fake.Wait(1).Params, `{"Gold":7}`)
+	check.Equal(t, call(t, b, "purse", ""), `{"Gold":15}`)
+	check.Equal(t, fake.Wait(1).Params, `{"Gold":7}`)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -40,7 +41,7 @@ func TestOnlyACallStraightToALinkStaysOnItsCallersGoroutine(t *testing.T) {
 			}
 			b, tool := newBridge(t, opts), bridge.Tool{Name: "look"}
 			if game := b.Attach("game", caller); with == "a tool set" {
-				equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: tool, Handler: game.Forwarder(tool), Game: game}}), nil)
+				check.Equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: tool, Handler: game.Forwarder(tool), Game: game}}), nil)
 			} else {
 				bridge.Forward[none](b, game, tool)
 			}
@@ -48,8 +49,8 @@ func TestOnlyACallStraightToALinkStaysOnItsCallersGoroutine(t *testing.T) {
 				b.Use(func(next bridge.Handler) bridge.Handler { return next })
 			}
 			_, err := b.Call(t.Context(), req)
-			equal(t, err, nil)
-			equal(t, strings.Contains(stack, "testing.tRunner"), with == "nothing" || with == "a tool set")
+			check.Equal(t, err, nil)
+			check.Equal(t, strings.Contains(stack, "testing.tRunner"), with == "nothing" || with == "a tool set")
 		})
 	}
 }
@@ -59,8 +60,8 @@ func TestACallStraightToALinkEndsOnTimeAndFreesItsSlot(t *testing.T) {
 	fake.Reply("look", `"a field"`)
 	bridge.Forward[none](b, game, bridge.Tool{Name: "look"})
 	bridge.Forward[none](b, game, bridge.Tool{Name: "glance", Method: "look", Timeout: 500 * time.Millisecond})
-	equal(t, call(t, b, "look", ""), "a field")
+	check.Equal(t, call(t, b, "look", ""), "a field")
 	fake.Inject("look", bridgetest.Stall)
 	isOnly(t, failure(t, b, "glance", ""), link.ErrOutcomeUnknown)
-	equal(t, call(t, b, "look", ""), "a field")
+	check.Equal(t, call(t, b, "look", ""), "a field")
 }

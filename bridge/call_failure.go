@@ -32,6 +32,8 @@ func temporary(err error) bool {
 	return errors.Is(err, link.ErrNotSent) || errors.Is(err, link.ErrOutcomeUnknown)
 }
 
+var errPartRan = errors.New("(part of the call ran in the game before this failure)")
+
 // A tally counts the game calls of one tool call, and of those within it.
 type tally struct {
 	sent    atomic.Int64 // those that have gone out, or may yet
@@ -85,7 +87,7 @@ func (c *call) judge(err error) error {
 		cause := fmt.Errorf("part of the call reached the game, and the rest failed: %w", err)
 		return &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: cause, Temporary: temporary(err)}
 	case changes > 1: // the handler has found fault with a later reply
-		return fmt.Errorf("%w\nPart of the call ran in the game before this failure.", err) //nolint:revive,staticcheck // for a model
+		return errors.Join(err, errPartRan)
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -54,7 +55,7 @@ func TestNoWrappingMakesAWriteSafeToRepeat(t *testing.T) {
 			}
 		}
 		text := failure(t, b, "deliver", "").Error()
-		equal(t, strings.HasPrefix(text, "not sent (safe to repeat): ") && strings.Count(text, "safe to repeat") == 1, true)
+		check.Equal(t, strings.HasPrefix(text, "not sent (safe to repeat): ") && strings.Count(text, "safe to repeat") == 1, true)
 	}
 }
 
@@ -66,7 +67,7 @@ func TestPollGivesUpAtOnceOnAFailureThatWillNotPass(t *testing.T) {
 				polls++
 				return bridge.Call[bool](ctx, game, "done", nil)
 			})
-			equal(t, err != nil && polls == 1, true)
+			check.Equal(t, err != nil && polls == 1, true)
 		})
 	}
 }
@@ -87,7 +88,7 @@ func TestNoSecretReachesTheLogOfAFailure(t *testing.T) {
 	bridge.Add(b, bridge.Tool{Name: "crash"}, func(context.Context, none) (int, error) { panic(`{"token":"hunter2"}`) })
 	b.AddBatch()
 
-	says(t, failure(t, b, "open", ""), "hunter2") // the model is shown it
+	check.Says(t, failure(t, b, "open", ""), "hunter2") // the model is shown it
 	for _, c := range [][2]string{
 		{"login", `{"password":"hunter2"}`}, {"crash", ""},
 		{"batch", `{"calls":[{"tool":"session"},{"tool":"open"}]}`},
@@ -118,9 +119,9 @@ func TestAPanicInAnyCodeOfTheUsersFailsOnePieceOfWork(t *testing.T) {
 		bridge.Announce(b, b.Attach("other", bridge.CallerFunc(func(context.Context, link.Request) (json.RawMessage, error) { panic("in Call") })), catalog)
 		bridge.Forward[struct{ Fuse explosive }](b, game, bridge.Tool{Name: "light"})
 
-		equal(t, call(t, b, "good", ""), "good")
-		says(t, failure(t, b, "light", `{"Fuse":1}`), "in an argument")
+		check.Equal(t, call(t, b, "good", ""), "good")
+		check.Says(t, failure(t, b, "light", `{"Fuse":1}`), "in an argument")
 		time.Sleep(time.Minute)
-		says(t, b.Unannounced(), "in Call")
+		check.Says(t, b.Unannounced(), "in Call")
 	})
 }

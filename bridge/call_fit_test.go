@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -48,26 +49,26 @@ func TestPagesOfACutResultAreValidWithinTheLimitAndAddUpToIt(t *testing.T) {
 			}
 			page = call(t, b, "read_result", fmt.Sprintf(`{"handle":%q,"offset":%s}`, handle, cut[1]))
 		}
-		equal(t, whole.String(), text)
+		check.Equal(t, whole.String(), text)
 	}
 }
 
 func TestCutJSONIsOutlinedAndReadByPointerOrSearch(t *testing.T) {
 	text := `{"a/b":{"id":9007199254740993},"logs":[` + strings.Repeat(`{"line":"all is well"},`, 999) + `{"line":"Disk (C:) FULL"}]}`
 	b, first, handle := held(t, 2000, text)
-	says(t, first, text[:500], fmt.Sprint("of ", len(text)), `"/logs": array of 1000`, `"/a~1b/id": 9007199254740993`, `"/logs/0/line"`)
+	check.Says(t, first, text[:500], fmt.Sprint("of ", len(text)), `"/logs": array of 1000`, `"/a~1b/id": 9007199254740993`, `"/logs/0/line"`)
 	read := func(args string) string { return fmt.Sprintf(`{"handle":%q,%s}`, handle, args) }
 
-	equal(t, call(t, b, "read_result", read(`"pointer":"/a~1b"`)), `{"id":9007199254740993}`)
-	equal(t, call(t, b, "read_result", read(`"pointer":"/logs/999/line"`)), "Disk (C:) FULL")
-	says(t, call(t, b, "read_result", read(`"pointer":"/logs"`)), `Call again with "offset"`)
-	says(t, call(t, b, "read_result", read(`"search":"(c:) full"`)), fmt.Sprint("offset ", strings.Index(text, "(C:)")), "1 matches")
+	check.Equal(t, call(t, b, "read_result", read(`"pointer":"/a~1b"`)), `{"id":9007199254740993}`)
+	check.Equal(t, call(t, b, "read_result", read(`"pointer":"/logs/999/line"`)), "Disk (C:) FULL")
+	check.Says(t, call(t, b, "read_result", read(`"pointer":"/logs"`)), `Call again with "offset"`)
+	check.Says(t, call(t, b, "read_result", read(`"search":"(c:) full"`)), fmt.Sprint("offset ", strings.Index(text, "(C:)")), "1 matches")
 	many := call(t, b, "read_result", read(`"search":"well"`))
-	says(t, many, "more matches")
-	equal(t, len(many) <= 2000, true)
-	says(t, failure(t, b, "read_result", read(`"pointer":"/log"`)), `no member "log"`, `"/logs"`)
-	says(t, failure(t, b, "read_result", read(`"offset":999999`)), "past the end")
-	says(t, failure(t, b, "read_result", `{"handle":"GUESS"}`), "no result has this handle")
+	check.Says(t, many, "more matches")
+	check.Equal(t, len(many) <= 2000, true)
+	check.Says(t, failure(t, b, "read_result", read(`"pointer":"/log"`)), `no member "log"`, `"/logs"`)
+	check.Says(t, failure(t, b, "read_result", read(`"offset":999999`)), "past the end")
+	check.Says(t, failure(t, b, "read_result", `{"handle":"GUESS"}`), "no result has this handle")
 }
 
 func TestTextAndErrorsPastTheLimitAreCutUnlessTheToolIsUncapped(t *testing.T) {
@@ -78,11 +79,11 @@ func TestTextAndErrorsPastTheLimitAreCutUnlessTheToolIsUncapped(t *testing.T) {
 	addText(b, bridge.Tool{Name: "exempt", Uncapped: true}, text)
 	bridge.Add(b, bridge.Tool{Name: "fails"}, func(context.Context, none) (string, error) { return "", &link.GameError{Message: text} })
 
-	says(t, call(t, b, "big", "")[:200], "of 65537", "read_result")
-	equal(t, call(t, b, "fits", ""), text[1:])
-	equal(t, call(t, b, "exempt", ""), text)
+	check.Says(t, call(t, b, "big", "")[:200], "of 65537", "read_result")
+	check.Equal(t, call(t, b, "fits", ""), text[1:])
+	check.Equal(t, call(t, b, "exempt", ""), text)
 	err := failure(t, b, "fails", "")
-	equal(t, len(err.Error()) <= 65536 && errors.As(err, new(*link.GameError)), true)
+	check.Equal(t, len(err.Error()) <= 65536 && errors.As(err, new(*link.GameError)), true)
 }
 
 func TestImagesPastTheLimitAreLeftOutAndSaidToBe(t *testing.T) {
@@ -91,8 +92,8 @@ func TestImagesPastTheLimitAreLeftOutAndSaidToBe(t *testing.T) {
 		return bridge.Image{Data: make([]byte, 8<<20+1)}, nil
 	})
 	result, _ := b.Call(t.Context(), bridge.Request{Name: "shot"})
-	says(t, result.Text, "left out")
-	equal(t, len(result.Images), 0)
+	check.Says(t, result.Text, "left out")
+	check.Equal(t, len(result.Images), 0)
 }
 
 func TestHeldResultsAreBoundedInAgeCountAndBytes(t *testing.T) {
@@ -112,7 +113,7 @@ func TestHeldResultsAreBoundedInAgeCountAndBytes(t *testing.T) {
 
 				call(t, b, "big", "")
 				time.Sleep(2 * time.Second)
-				says(t, failure(t, b, "read_result", args), "expired")
+				check.Says(t, failure(t, b, "read_result", args), "expired")
 			})
 		})
 	}

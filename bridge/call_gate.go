@@ -26,7 +26,8 @@ func (b *Bridge) Gate(first string, then ...string) {
 			passed := &b.clients.get(clientKey{session: req.Client}, b.games).gates
 			b.mu.Unlock()
 			if _, open := passed.Load(gate); !open && !req.SkipGates && slices.Contains(then, req.Name) {
-				return nil, fmt.Errorf("%s was not run: call %s first and read its result, then call %[1]s again", req.Name, first)
+				return nil, fmt.Errorf("%s was not run: call %s first and read its result, then call %[1]s again",
+					req.Name, first)
 			}
 			result, err := next(ctx, req)
 			if req.Name == first && err == nil {

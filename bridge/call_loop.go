@@ -29,7 +29,8 @@ func (l *Loop) Middleware(next Handler) Handler {
 			return next(ctx, req)
 		}
 		missed := func() error {
-			return notSent(fmt.Errorf("the game's loop did not take the call (%w); it may be paused or loading", ctx.Err()))
+			return notSent(fmt.Errorf("the game's loop did not take the call (%w); it may be paused or loading",
+				ctx.Err()))
 		}
 		done := make(chan outcome, 1)
 		job := func() {

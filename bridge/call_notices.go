@@ -50,7 +50,8 @@ func (c *call) restartNotice(g *Game) string {
 			c.bridge.called(g), when)
 	}
 	return fmt.Sprintf("The connection to %s was lost and has come back %s. "+
-		"It may have restarted or reloaded, so check its state before you rely on what you knew.", c.bridge.called(g), when)
+		"It may have restarted or reloaded, so check its state before you rely on what you knew.",
+		c.bridge.called(g), when)
 }
 
 // knowsOfRestart fails a call that its client made for an earlier process of the
@@ -62,7 +63,8 @@ func (c *call) knowsOfRestart(g *Game) error {
 	status, told := g.Status(), c.client.of(g)
 	at := told.restartTold.Load()
 	if status.Child && (told.restarts.Load() < uint64(status.Restarts) || at != nil && at.After(c.began)) {
-		return fmt.Errorf("the process of %s has been restarted, and this call was meant for the old one", c.bridge.called(g))
+		return fmt.Errorf("the process of %s has been restarted, and this call was meant for the old one",
+			c.bridge.called(g))
 	}
 	return nil
 }
@@ -110,7 +112,8 @@ func (c *call) latestEvent(g *Game, last uint64) string {
 	}
 	for event := range heldEvents(g.Events(), last-1) {
 		if time.Since(event.Time) < recently && !c.bridge.isListChange(event) {
-			return fmt.Sprintf("The latest event of %s is number %d. Another client may have been shown it in your place.",
+			return fmt.Sprintf("The latest event of %s is number %d. "+
+				"Another client may have been shown it in your place.",
 				c.bridge.called(g), event.Seq)
 		}
 	}

@@ -37,7 +37,9 @@ func Poll(ctx context.Context, check func(context.Context) (done bool, err error
 			trouble = ""
 		}
 		if spent := time.Since(began); reports.count() == ours {
-			Report(ctx, link.Progress{Done: spent.Seconds(), Message: fmt.Sprintf("running for %.0f s", spent.Seconds())})
+			Report(ctx, link.Progress{
+				Done: spent.Seconds(), Message: fmt.Sprintf("running for %.0f s", spent.Seconds()),
+			})
 			ours = reports.count()
 		}
 	}

@@ -46,7 +46,8 @@ func Report(ctx context.Context, report link.Progress) {
 	p := &c.progress
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.reports++; p.reports == 1 || report.Done > p.done {
+	p.reports++
+	if p.reports == 1 || report.Done > p.done {
 		p.done = report.Done
 		p.take()
 		report.Message = redact.InResults().Text(report.Message)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -32,9 +33,9 @@ func TestPollRidesOutFailedPollsAndReportsGrowingProgress(t *testing.T) {
 			outcomes = outcomes[1:]
 			return false, err
 		})
-		equal(t, err, nil)
-		equal(t, len(reports), 4)
-		equal(t, slices.IsSortedFunc(reports, func(x, y link.Progress) int { return int(1000 * (x.Done - y.Done)) }), true)
+		check.Equal(t, err, nil)
+		check.Equal(t, len(reports), 4)
+		check.Equal(t, slices.IsSortedFunc(reports, func(x, y link.Progress) int { return int(1000 * (x.Done - y.Done)) }), true)
 	})
 }
 
@@ -42,7 +43,7 @@ func TestPollStopsAtARefusal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		refusal := &link.GameError{Message: "no such job"}
 		_, err := polled(t, func(context.Context) (bool, error) { return false, refusal })
-		equal(t, errors.Is(err, refusal), true)
+		check.Equal(t, errors.Is(err, refusal), true)
 	})
 }
 
@@ -50,9 +51,9 @@ func TestPollEndsAtTheDeadlineAndIsNeverSafeToRepeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		_, err := polled(t, func(context.Context) (bool, error) { return false, fmt.Errorf("%w: gone", link.ErrNotSent) })
-		equal(t, time.Since(began), 90*time.Second)
+		check.Equal(t, time.Since(began), 90*time.Second)
 		isOnly(t, err, link.ErrOutcomeUnknown)
-		says(t, err, "may still be running", "gone")
+		check.Says(t, err, "may still be running", "gone")
 	})
 }
 
@@ -64,6 +65,6 @@ func TestAJobsOwnReportsReplaceTheClockAndOnlyGrow(t *testing.T) {
 			steps = steps[1:]
 			return len(steps) == 0, nil
 		})
-		equal(t, fmt.Sprint(reports), "[{0 3 } {2 3 } {3 3 }]")
+		check.Equal(t, fmt.Sprint(reports), "[{0 3 } {2 3 } {3 3 }]")
 	})
 }

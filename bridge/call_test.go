@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -43,7 +44,7 @@ func TestTheArgumentBeatsTheToolWhichBeatsTheOption(t *testing.T) {
 				deadline, _ := ctx.Deadline()
 				return time.Until(deadline).String(), nil
 			})
-			equal(t, call(t, b, "deadline", c.args), c.want.String())
+			check.Equal(t, call(t, b, "deadline", c.args), c.want.String())
 		})
 	}
 }
@@ -58,7 +59,7 @@ func TestATimeoutThatIsADurationCountsAsOne(t *testing.T) {
 			deadline, _ := ctx.Deadline()
 			return time.Until(deadline).String(), nil
 		})
-		equal(t, call(t, b, "deadline", `{"timeout":"2s"}`), "2s")
+		check.Equal(t, call(t, b, "deadline", `{"timeout":"2s"}`), "2s")
 	})
 }
 
@@ -70,7 +71,7 @@ func TestACallEndsEvenIfItsHandlerDoesNot(t *testing.T) {
 
 		began := time.Now()
 		isOnly(t, failure(t, b, "stuck", ""), link.ErrOutcomeUnknown)
-		equal(t, time.Since(began), 3*time.Second)
+		check.Equal(t, time.Since(began), 3*time.Second)
 	})
 }
 
@@ -80,8 +81,8 @@ func TestAPanicFailsOneCall(t *testing.T) {
 	addText(b, bridge.Tool{Name: "fine"}, "fine")
 	client := bridgetest.Connect(t, b)
 
-	says(t, client.CallError("crash", ""), "outcome unknown", "no such row")
-	equal(t, client.Call("fine", ""), "fine")
+	check.Says(t, client.CallError("crash", ""), "outcome unknown", "no such row")
+	check.Equal(t, client.Call("fine", ""), "fine")
 }
 
 func TestCallsAreBoundedAndStatusStillAnswers(t *testing.T) {
@@ -93,16 +94,16 @@ func TestCallsAreBoundedAndStatusStillAnswers(t *testing.T) {
 		for range 64 + 1024 {
 			calls.Go(func() {
 				_, err := try(t, b, "wait", "")
-				equal(t, err, nil)
+				check.Equal(t, err, nil)
 			})
 		}
 		synctest.Wait()
 
-		equal(t, len(begun), 64)
+		check.Equal(t, len(begun), 64)
 		err := failure(t, b, "wait", "")
 		isOnly(t, err, link.ErrNotSent)
-		says(t, err, "1088 calls")
-		equal(t, call(t, b, "game_status", ""), `{"games":[]}`)
+		check.Says(t, err, "1088 calls")
+		check.Equal(t, call(t, b, "game_status", ""), `{"games":[]}`)
 		release()
 		calls.Wait()
 	})
@@ -121,7 +122,7 @@ func TestTimeInTheQueueCountsAndSuchACallNeverRuns(t *testing.T) {
 
 		began := time.Now()
 		isOnly(t, failure(t, b, "late", `{"timeout":3}`), link.ErrNotSent)
-		equal(t, time.Since(began), 3*time.Second)
+		check.Equal(t, time.Since(began), 3*time.Second)
 		release()
 		synctest.Wait()
 	})
@@ -132,7 +133,7 @@ func TestToolsThatCallThemselvesAreStopped(t *testing.T) {
 	bridge.AddRaw(b, bridge.Tool{Name: "again"}, func(ctx context.Context, _ *bridge.Request) (*bridge.Result, error) {
 		return b.Call(ctx, bridge.Request{Name: "again"})
 	})
-	says(t, failure(t, b, "again", ""), "more than 8 deep")
+	check.Says(t, failure(t, b, "again", ""), "more than 8 deep")
 }
 
 func TestTheFirstMiddlewareIsOutermostAndSeesCheckedArguments(t *testing.T) {
@@ -148,7 +149,7 @@ func TestTheFirstMiddlewareIsOutermostAndSeesCheckedArguments(t *testing.T) {
 	b.Use(wrap("a"))
 	bridge.Add(b, bridge.Tool{Name: "tool", Title: "T"}, func(context.Context, timed) (string, error) { return "x", nil })
 	b.Use(wrap("b"))
-	equal(t, call(t, b, "tool", `{"timeout":"9"}`), `a(T {"timeout":9} b(T {"timeout":9} x))`)
+	check.Equal(t, call(t, b, "tool", `{"timeout":"9"}`), `a(T {"timeout":9} b(T {"timeout":9} x))`)
 }
 
 func TestShutdownLetsCallsFinishAndCloseDoesNot(t *testing.T) {
@@ -163,7 +164,7 @@ func TestShutdownLetsCallsFinishAndCloseDoesNot(t *testing.T) {
 			}()
 			<-begun
 			if gentle {
-				go func() { equal(t, b.Shutdown(context.Background()), nil) }()
+				go func() { check.Equal(t, b.Shutdown(context.Background()), nil) }()
 			} else {
 				go b.Close()
 			}
@@ -171,7 +172,7 @@ func TestShutdownLetsCallsFinishAndCloseDoesNot(t *testing.T) {
 
 			isOnly(t, failure(t, b, "wait", ""), link.ErrNotSent)
 			release()
-			equal(t, <-ended == nil, gentle)
+			check.Equal(t, <-ended == nil, gentle)
 		})
 	}
 }
@@ -187,19 +188,19 @@ func TestAGateOpensForEachClientOnceItsFirstToolSucceeds(t *testing.T) {
 		return err
 	}
 
-	equal(t, errors.Is(as("ann", "doc"), docErr), true)
-	says(t, as("ann", "run"), "call doc first")
+	check.Equal(t, errors.Is(as("ann", "doc"), docErr), true)
+	check.Says(t, as("ann", "run"), "call doc first")
 	docErr = nil
-	equal(t, as("ann", "doc"), nil)
-	equal(t, as("ann", "run"), nil)
-	says(t, as("bob", "run"), "call doc first")
+	check.Equal(t, as("ann", "doc"), nil)
+	check.Equal(t, as("ann", "run"), nil)
+	check.Says(t, as("bob", "run"), "call doc first")
 	_, err := b.Call(t.Context(), bridge.Request{Name: "run", SkipGates: true})
-	equal(t, err, nil)
+	check.Equal(t, err, nil)
 
 	for i := range 16384 {
-		equal(t, as(fmt.Sprint(i), "doc"), nil)
+		check.Equal(t, as(fmt.Sprint(i), "doc"), nil)
 	}
-	says(t, as("ann", "run"), "call doc first")
+	check.Says(t, as("ann", "run"), "call doc first")
 }
 
 func TestAGateThatAFilterWouldKeepShutIsAMistake(t *testing.T) {
@@ -207,7 +208,7 @@ func TestAGateThatAFilterWouldKeepShutIsAMistake(t *testing.T) {
 	addText(b, bridge.Tool{Name: "doc"}, "")
 	addText(b, bridge.Tool{Name: "run"}, "")
 	b.Gate("doc", "run")
-	says(t, b.Err(), "run needs a call of doc")
+	check.Says(t, b.Err(), "run needs a call of doc")
 }
 
 func TestSeveralGamesAreNamedAndNeverGuessed(t *testing.T) {
@@ -226,15 +227,15 @@ func TestSeveralGamesAreNamedAndNeverGuessed(t *testing.T) {
 	b.AddBatch()
 	client := bridgetest.Connect(t, b)
 
-	says(t, client.CallError("who", ""), "not sent", "guest, host")
-	says(t, client.CallError("who", `{"game":"third"}`), "guest", "host")
-	equal(t, client.Call("who", `{"game":"guest","timeout":30}`), "guest")
-	equal(t, fakes[addrs["guest"]].Wait(1).Params, `{"timeout":30}`)
-	equal(t, fakes[addrs["host"]].Connections(), 0)
-	equal(t, client.Call("doc", ""), "needs no game")
-	says(t, client.Call("batch", `{"game":"host","calls":[{"tool":"who"},{"tool":"who","arguments":{"game":"guest"}}]}`),
+	check.Says(t, client.CallError("who", ""), "not sent", "guest, host")
+	check.Says(t, client.CallError("who", `{"game":"third"}`), "guest", "host")
+	check.Equal(t, client.Call("who", `{"game":"guest","timeout":30}`), "guest")
+	check.Equal(t, fakes[addrs["guest"]].Wait(1).Params, `{"timeout":30}`)
+	check.Equal(t, fakes[addrs["host"]].Connections(), 0)
+	check.Equal(t, client.Call("doc", ""), "needs no game")
+	check.Says(t, client.Call("batch", `{"game":"host","calls":[{"tool":"who"},{"tool":"who","arguments":{"game":"guest"}}]}`),
 		`"result":"host"},{"tool":"who","status":"ok","result":"guest"`)
-	says(t, client.Call("game_status", ""), addrs["host"], addrs["guest"])
+	check.Says(t, client.Call("game_status", ""), addrs["host"], addrs["guest"])
 }
 
 func TestOneInstanceNeedsNoGameArgument(t *testing.T) {
@@ -243,8 +244,8 @@ func TestOneInstanceNeedsNoGameArgument(t *testing.T) {
 		return bridge.CallerFunc(func(context.Context, link.Request) (json.RawMessage, error) { return []byte(`"` + addr + `"`), nil })
 	})
 	bridge.Forward[none](b, game, bridge.Tool{Name: "where"})
-	equal(t, call(t, b, "where", ""), "here")
-	says(t, failure(t, b, "where", `{"game":"only"}`), "game")
+	check.Equal(t, call(t, b, "where", ""), "here")
+	check.Says(t, failure(t, b, "where", `{"game":"only"}`), "game")
 }
 
 func TestStatusTellsNotRunningFromNotAnsweringAndSendsNothing(t *testing.T) {
@@ -254,24 +255,24 @@ func TestStatusTellsNotRunningFromNotAnsweringAndSendsNothing(t *testing.T) {
 	fake, b := newGame(t), newBridge(t, nil)
 	bridge.Forward[timed](b, b.Attach("game", fake.Link(impatient)), bridge.Tool{Name: "look"})
 	b.AddStatus()
-	says(t, call(t, b, "game_status", ""), `"state":"not contacted yet"`, fake.Addr())
-	equal(t, fake.Connections(), 0)
+	check.Says(t, call(t, b, "game_status", ""), `"state":"not contacted yet"`, fake.Addr())
+	check.Equal(t, fake.Connections(), 0)
 
 	fake.Stop()
 	isOnly(t, failure(t, b, "look", ""), link.ErrNotSent)
-	says(t, call(t, b, "game_status", ""), `"state":"not running"`, `"last_error"`)
+	check.Says(t, call(t, b, "game_status", ""), `"state":"not running"`, `"last_error"`)
 
 	fake.Start()
 	fake.Reply("look", `1`)
 	call(t, b, "look", "")
-	says(t, call(t, b, "game_status", ""), `"state":"connected"`, `"last_reply"`)
+	check.Says(t, call(t, b, "game_status", ""), `"state":"connected"`, `"last_reply"`)
 
 	fake.Inject("look", bridgetest.Stall, bridgetest.Stall)
 	go func() { _, _ = try(t, b, "look", "") }()
 	fake.Wait(2)
 	isOnly(t, failure(t, b, "look", `{"timeout":1}`), link.ErrOutcomeUnknown)
-	says(t, call(t, b, "game_status", ""), `"state":"connected, not answering"`, `"calls_in_flight":1`)
-	equal(t, len(fake.Received()), 3)
+	check.Says(t, call(t, b, "game_status", ""), `"state":"connected, not answering"`, `"calls_in_flight":1`)
+	check.Equal(t, len(fake.Received()), 3)
 }
 
 func TestALoopRunsCallsOnlyWhenDrained(t *testing.T) {
@@ -291,7 +292,7 @@ func TestALoopRunsCallsOnlyWhenDrained(t *testing.T) {
 
 		isOnly(t, failure(t, b, "work", `{"timeout":1}`), link.ErrNotSent)
 		call(t, b, "game_status", "")
-		equal(t, loop.Drain(time.Second), 0)
+		check.Equal(t, loop.Drain(time.Second), 0)
 
 		results := make(chan string, 4)
 		for _, name := range []string{"work", "nested", "work", "crash"} {
@@ -301,10 +302,10 @@ func TestALoopRunsCallsOnlyWhenDrained(t *testing.T) {
 			}()
 			synctest.Wait()
 		}
-		equal(t, loop.Drain(5*time.Millisecond), 2)
-		equal(t, loop.Drain(0), 1)
-		equal(t, loop.Drain(time.Second), 1)
-		says(t, strings.Join([]string{<-results, <-results, <-results, <-results}, " "), "1<nil>", "2<nil>", "3<nil>", "on the loop")
+		check.Equal(t, loop.Drain(5*time.Millisecond), 2)
+		check.Equal(t, loop.Drain(0), 1)
+		check.Equal(t, loop.Drain(time.Second), 1)
+		check.Says(t, strings.Join([]string{<-results, <-results, <-results, <-results}, " "), "1<nil>", "2<nil>", "3<nil>", "on the loop")
 	})
 }
 
@@ -320,5 +321,5 @@ func TestMiddlewareCanChooseTheGame(t *testing.T) {
 			return next(ctx, req)
 		}
 	})
-	equal(t, call(t, b, "who", `{"game":"host"}`), "guest")
+	check.Equal(t, call(t, b, "who", `{"game":"host"}`), "guest")
 }

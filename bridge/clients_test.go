@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestOpencodeIsGivenNoPictureThatItWouldScaleInSilence(t *testing.T) {
@@ -21,9 +22,9 @@ func TestOpencodeIsGivenNoPictureThatItWouldScaleInSilence(t *testing.T) {
 	s := serve(t, b, nil)
 	scaled := imitating(s, "opencode", "2025-11-25")("wide", "{}")
 	config, _, _ := image.DecodeConfig(bytes.NewReader(scaled.Content[0].(*mcp.ImageContent).Data))
-	equal(t, config.Width, 2000)
-	says(t, textOf(scaled.Content[len(scaled.Content)-1]), "from 2500x10 to 2000x8", "by 1.25 ")
-	equal(t, bytes.Equal(imitating(s, "other", "2025-11-25")("wide", "{}").Content[0].(*mcp.ImageContent).Data, wide), true)
+	check.Equal(t, config.Width, 2000)
+	check.Says(t, textOf(scaled.Content[len(scaled.Content)-1]), "from 2500x10 to 2000x8", "by 1.25 ")
+	check.Equal(t, bytes.Equal(imitating(s, "other", "2025-11-25")("wide", "{}").Content[0].(*mcp.ImageContent).Data, wide), true)
 }
 
 func TestOpencodeMayCancelEachCallAfterItsAnswer(t *testing.T) {
@@ -37,10 +38,10 @@ func TestOpencodeMayCancelEachCallAfterItsAnswer(t *testing.T) {
 	for id := range 3 {
 		fmt.Fprint(client, callLine(id, "hi", ""))
 		reply, _ := replies.ReadString('\n')
-		says(t, reply, fmt.Sprintf(`"id":%d,"result"`, id), "hello")
+		check.Says(t, reply, fmt.Sprintf(`"id":%d,"result"`, id), "hello")
 		fmt.Fprintf(client, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id)
 	}
 	client.Close()
-	equal(t, <-served, nil)
-	equal(t, log.String(), "")
+	check.Equal(t, <-served, nil)
+	check.Equal(t, log.String(), "")
 }

@@ -138,7 +138,8 @@ func (g *Game) Call(ctx context.Context, req link.Request) (json.RawMessage, err
 func Call[Out any](ctx context.Context, game *Game, method string, params any) (out Out, err error) {
 	req := link.Request{Method: method}
 	if params != nil {
-		if req.Params, err = jsonx.Marshal(params); err != nil {
+		req.Params, err = jsonx.Marshal(params)
+		if err != nil {
 			return out, &link.Failure{Kind: link.ErrNotSent, Cause: fmt.Errorf("the parameters of %s: %w", method, err)}
 		}
 	}
@@ -148,7 +149,8 @@ func Call[Out any](ctx context.Context, game *Game, method string, params any) (
 	}
 	if err := jsonx.Decode(reply, &out); err != nil {
 		return out, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf(
-			"the reply to %s is not what this bridge expects (%w); check the mod's version: %s", method, err, jsonx.Head(string(redact.JSON(reply)), 2000))}
+			"the reply to %s is not what this bridge expects (%w); check the mod's version: %s",
+			method, err, jsonx.Head(string(redact.JSON(reply)), 2000))}
 	}
 	return out, nil
 }

@@ -85,13 +85,16 @@ func Announce(b *Bridge, game *Game, c Catalog) {
 		}
 	}
 	if c.Request == nil {
-		c.Request = func(name string, args json.RawMessage) link.Request { return link.Request{Method: name, Params: args} }
+		c.Request = func(name string, args json.RawMessage) link.Request {
+			return link.Request{Method: name, Params: args}
+		}
 	}
 	cat := &catalog{
 		Catalog: c, bridge: b, game: game, set: b.NewToolSet(), ready: make(chan struct{}),
 		lists: map[*Game][]*entry{}, taken: map[*Game]uint64{}, names: map[string]string{},
 	}
-	if b.catalogs = append(b.catalogs, cat); len(b.catalogs) == 1 {
+	b.catalogs = append(b.catalogs, cat)
+	if len(b.catalogs) == 1 {
 		b.addGameToolPair()
 	}
 	for _, g := range game.instances {
@@ -142,7 +145,8 @@ func (c *catalog) follow(ctx context.Context, g *Game) {
 // awaitChange waits for an event that says, or may have said, that the list changed.
 func (c *catalog) awaitChange(ctx context.Context, g *Game, seen uint64) bool {
 	for event := range g.Events().After(ctx, seen) {
-		if seen++; event.Seq > seen || event.Name == c.Changed {
+		seen++
+		if event.Seq > seen || event.Name == c.Changed {
 			return true
 		}
 	}
@@ -221,7 +225,8 @@ func (b *Bridge) awaitCatalogs(ctx context.Context, enough func(*catalog) bool) 
 	began := time.Now()
 	for _, c := range b.catalogs {
 		ready := c.ready
-		for !enough(c) && ctx.Err() == nil && time.Since(began) < max(b.opts.Timeout, announceWait) && (time.Since(b.started) < announceWait || c.reading.Load() > 0) {
+		for !enough(c) && ctx.Err() == nil && time.Since(began) < max(b.opts.Timeout, announceWait) &&
+			(time.Since(b.started) < announceWait || c.reading.Load() > 0) {
 			select {
 			case <-ready:
 				ready = nil
@@ -246,7 +251,8 @@ func (b *Bridge) Unannounced() error {
 		if err == nil && s.LastError != nil { // the first attempt has not given up yet
 			err = fmt.Errorf("%w. If it is not running, start it, or wait until it has loaded", s.LastError)
 		}
-		if err = cmp.Or(err, errors.New("start it, or wait until it has loaded")); s.Addr != "" {
+		err = cmp.Or(err, errors.New("start it, or wait until it has loaded"))
+		if s.Addr != "" {
 			where = fmt.Sprintf(" (at %s: %s)", s.Addr, s.State)
 		}
 		return fmt.Errorf("%w%s: %s", ErrUnannounced, where, err.Error())

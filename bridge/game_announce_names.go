@@ -50,7 +50,9 @@ func (c *catalog) name(rank int, earlierUnheard bool) {
 	}
 	slices.SortStableFunc(all, func(x, y *entry) int { return precedence(x) - precedence(y) })
 
-	claims, names, used := c.bridge.claims, map[string]string{}, map[string]bool{}
+	claims := c.bridge.claims
+	names := map[string]string{}
+	used := map[string]bool{}
 	if len(c.names) > maxClaims { // only those that are listed now keep theirs
 		maps.DeleteFunc(c.names, func(_, name string) bool { return c.bridge.tools[name] == nil })
 	}
@@ -77,9 +79,12 @@ func (c *catalog) name(rank int, earlierUnheard bool) {
 		if len(c.bridge.catalogs) > 1 && len(claims) < maxClaims {
 			claims[e.Name] = c
 		}
-		entries, names[e.Method], used[e.Name] = append(entries, &e), e.Name, true
+		entries = append(entries, &e)
+		names[e.Method] = e.Name
+		used[e.Name] = true
 	}
-	if c.set.swap(entries); !earlierUnheard {
+	c.set.swap(entries)
+	if !earlierUnheard {
 		maps.Copy(c.names, names)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -37,11 +38,11 @@ func TestANameReachesTheSameGameWhicheverConnectsFirst(t *testing.T) {
 				t.Error("the second game took the name")
 			}
 			if delays[1] == 0 {
-				equal(t, call(t, b, "own_2", ""), "two")
+				check.Equal(t, call(t, b, "own_2", ""), "two")
 			}
 			time.Sleep(time.Minute)
-			equal(t, names(t, b), pair+" own reset reset_2")
-			equal(t, call(t, b, "reset", "")+call(t, b, "reset_2", "")+call(t, b, "own", ""), "onetwotwo")
+			check.Equal(t, names(t, b), pair+" own reset reset_2")
+			check.Equal(t, call(t, b, "reset", "")+call(t, b, "reset_2", "")+call(t, b, "own", ""), "onetwotwo")
 		})
 	}
 }
@@ -54,7 +55,7 @@ func TestACallWaitsForAListingThatIsBeingRead(t *testing.T) {
 			return bridge.GameTool{Name: "look"}, nil
 		}
 		bridge.Announce(b, b.Attach("game", announcing(`{}`)), listing)
-		equal(t, call(t, b, "look", ""), "look")
+		check.Equal(t, call(t, b, "look", ""), "look")
 	})
 }
 
@@ -67,8 +68,8 @@ func TestTheListGoesAtOnceWhenTheDialIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, began := newBridge(t, nil), time.Now()
 		bridge.Announce(b, b.Attach("game", refusing{failing(link.ErrNotSent)}), catalog)
-		equal(t, strings.Join(bridgetest.Connect(t, b).ToolNames(), " "), pair)
-		equal(t, time.Since(began), 0)
+		check.Equal(t, strings.Join(bridgetest.Connect(t, b).ToolNames(), " "), pair)
+		check.Equal(t, time.Since(began), 0)
 	})
 }
 
@@ -79,7 +80,7 @@ func TestAListingIsBoundedInBytes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // so that reading it uses up none of the wait for tools
 		b := newBridge(t, nil)
 		bridge.Announce(b, b.Attach("game", announcing(listing(100, strings.Repeat("x", 1<<20)))), catalog)
-		equal(t, len(b.Tools(t.Context())), 8+2)
+		check.Equal(t, len(b.Tools(t.Context())), 8+2)
 	})
 }
 
@@ -104,8 +105,8 @@ func TestAReplayReadsEachToolOnceHoweverOftenItWasListed(t *testing.T) {
 		return tool, err
 	}
 	bridge.Announce(b, game, counting)
-	equal(t, len(b.Tools(t.Context())), 102)
-	equal(t, reads, 100)
+	check.Equal(t, len(b.Tools(t.Context())), 102)
+	check.Equal(t, reads, 100)
 }
 
 func TestAToolSetIsReplacedWholeOrNotAtAll(t *testing.T) {
@@ -119,17 +120,17 @@ func TestAToolSetIsReplacedWholeOrNotAtAll(t *testing.T) {
 	set := b.NewToolSet()
 	near, far := mcp.NewInMemoryTransports()
 	_, err := b.Server().Connect(t.Context(), far, nil)
-	equal(t, err, nil)
+	check.Equal(t, err, nil)
 	_, await := listening(t, near, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
 
-	equal(t, set.Replace([]bridge.RawTool{tool("a", "old"), tool("b", "")}), nil)
+	check.Equal(t, set.Replace([]bridge.RawTool{tool("a", "old"), tool("b", "")}), nil)
 	await("a b fixed")
-	says(t, set.Replace([]bridge.RawTool{tool("c", ""), tool("c", ""), tool("fixed", "")}), `"c"`, `"fixed"`)
-	says(t, set.Replace([]bridge.RawTool{tool("a.b", ""), {Tool: bridge.Tool{Name: "idle"}}}), `"a.b"`, "no handler")
-	equal(t, names(t, b), "a b fixed")
-	equal(t, set.Replace([]bridge.RawTool{tool("a", "new")}), nil)
+	check.Says(t, set.Replace([]bridge.RawTool{tool("c", ""), tool("c", ""), tool("fixed", "")}), `"c"`, `"fixed"`)
+	check.Says(t, set.Replace([]bridge.RawTool{tool("a.b", ""), {Tool: bridge.Tool{Name: "idle"}}}), `"a.b"`, "no handler")
+	check.Equal(t, names(t, b), "a b fixed")
+	check.Equal(t, set.Replace([]bridge.RawTool{tool("a", "new")}), nil)
 	await("a fixed")
-	equal(t, call(t, b, "a", ""), "new")
+	check.Equal(t, call(t, b, "a", ""), "new")
 }
 
 func TestWhatAGameSaysOfItselfFollowsTheInstructions(t *testing.T) {
@@ -138,17 +139,17 @@ func TestWhatAGameSaysOfItselfFollowsTheInstructions(t *testing.T) {
 	b.SetInstructions("The game's.")
 	s := serve(t, b, nil)
 	for _, version := range []string{"2025-11-25", "2026-07-28"} {
-		equal(t, s.session(version, nil).InitializeResult().Instructions, "Ours.\n\nThe game's.")
+		check.Equal(t, s.session(version, nil).InitializeResult().Instructions, "Ours.\n\nThe game's.")
 	}
-	says(t, call(t, b, "list_game_tools", ""), "The game's.")
+	check.Says(t, call(t, b, "list_game_tools", ""), "The game's.")
 }
 
 func TestTheNameOfAToolThatHasGoneIsNotGivenToAnother(t *testing.T) {
 	b, game, fake := attached(t, nil)
 	fake.Reply("list", `[{"name":"攻击"}]`)
 	bridge.Announce(b, game, bridge.Catalog{Method: "list", Relist: true})
-	says(t, call(t, b, "list_game_tools", ""), `"name":"_"`)
+	check.Says(t, call(t, b, "list_game_tools", ""), `"name":"_"`)
 	fake.Reply("list", `[{"name":"逃跑"}]`)
-	says(t, call(t, b, "list_game_tools", ""), `"name":"__2"`)
-	says(t, failure(t, b, "_", ""), "unknown tool")
+	check.Says(t, call(t, b, "list_game_tools", ""), `"name":"__2"`)
+	check.Says(t, failure(t, b, "_", ""), "unknown tool")
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -50,11 +51,11 @@ func TestAnnouncedNamesAreSafeAndUniqueAndABadToolSpoilsNothing(t *testing.T) {
 			{"name":7},{},{"name":"array","inputSchema":{"type":"array"}}`)), catalog)
 		b.AddBatch()
 
-		equal(t, names(t, b), "a_b a_b_2 a_b_3 batch batch_2 "+pair+" "+long[:64])
+		check.Equal(t, names(t, b), "a_b a_b_2 a_b_3 batch batch_2 "+pair+" "+long[:64])
 		for name, method := range map[string]string{"a_b": "a_b", "a_b_2": "a/b", "a_b_3": "a.b", "batch_2": "batch", long[:64]: long} {
-			equal(t, call(t, b, name, ""), method)
+			check.Equal(t, call(t, b, name, ""), method)
 		}
-		equal(t, strings.Count(log.String(), "skipped a tool"), 3)
+		check.Equal(t, strings.Count(log.String(), "skipped a tool"), 3)
 	})
 }
 
@@ -66,7 +67,7 @@ func TestNoMoreThan1024ToolsAreTakenFromAGame(t *testing.T) {
 		}
 		b := newBridge(t, &bridge.Options{Tools: []string{"t*"}})
 		bridge.Announce(b, b.Attach("game", announcing(strings.Join(tools, ","))), catalog)
-		equal(t, len(b.Tools(t.Context())), 1024)
+		check.Equal(t, len(b.Tools(t.Context())), 1024)
 	})
 }
 
@@ -76,12 +77,12 @@ func TestTheFixedPairValidatesAndObeysTheFilters(t *testing.T) {
 		bridge.Announce(b, b.Attach("game", announcing(`{"name":"wipe"},{"name":"map","readOnly":true},
 			{"name":"look","description":"See far","readOnly":true,"inputSchema":{"properties":{"n":{"type":["integer","null"]}}}}`)), catalog)
 
-		equal(t, call(t, b, "list_game_tools", `{"search":"FAR"}`),
+		check.Equal(t, call(t, b, "list_game_tools", `{"search":"FAR"}`),
 			`{"tools":[{"name":"look","description":"See far","readOnly":true,"inputSchema":{"type":"object","properties":{"n":{"type":"integer"}}}}]}`)
-		equal(t, call(t, b, "call_game_tool", `{"name":"look","arguments":{"n":"5"}}`), "look")
-		says(t, failure(t, b, "call_game_tool", `{"name":"look","arguments":{"n":"five"}}`), "n: ")
-		says(t, failure(t, b, "call_game_tool", `{"name":"wipe"}`), "turns it off")
-		says(t, failure(t, b, "call_game_tool", `{"name":"call_game_tool"}`), "not one of the game's tools")
+		check.Equal(t, call(t, b, "call_game_tool", `{"name":"look","arguments":{"n":"5"}}`), "look")
+		check.Says(t, failure(t, b, "call_game_tool", `{"name":"look","arguments":{"n":"five"}}`), "n: ")
+		check.Says(t, failure(t, b, "call_game_tool", `{"name":"wipe"}`), "turns it off")
+		check.Says(t, failure(t, b, "call_game_tool", `{"name":"call_game_tool"}`), "not one of the game's tools")
 	})
 }
 
@@ -94,10 +95,10 @@ func TestTheFirstListWaitsTwoSecondsAtMost(t *testing.T) {
 		})), catalog)
 
 		began := time.Now()
-		equal(t, names(t, b), pair)
-		says(t, failure(t, b, "look", ""), "has not announced")
-		says(t, failure(t, b, "list_game_tools", ""), "has not announced")
-		equal(t, time.Since(began), 2*time.Second)
+		check.Equal(t, names(t, b), pair)
+		check.Says(t, failure(t, b, "look", ""), "has not announced")
+		check.Says(t, failure(t, b, "list_game_tools", ""), "has not announced")
+		check.Equal(t, time.Since(began), 2*time.Second)
 	})
 }
 
@@ -144,8 +145,8 @@ func TestToolsFollowAGameThatStartsLateChangesAndRestarts(t *testing.T) {
 	await(pair + " two")
 
 	fake.Stop()
-	says(t, failure(t, b, "two", ""), "game")
-	equal(t, names(t, b), pair+" two")
+	check.Says(t, failure(t, b, "two", ""), "game")
+	check.Equal(t, names(t, b), pair+" two")
 
 	fake.Reply("list", `{"tools":[{"name":"three"}]}`)
 	fake.Start()
@@ -160,7 +161,7 @@ func TestAGamesHintNeverGetsACallResent(t *testing.T) {
 	bridge.Announce(b, game, catalog)
 
 	isOnly(t, failure(t, b, "look", ""), link.ErrOutcomeUnknown)
-	equal(t, fake.Runs("look"), 1)
+	check.Equal(t, fake.Runs("look"), 1)
 }
 
 func TestAQueuedCallOfAGamesToolHasOneDeadlineByEitherName(t *testing.T) {
@@ -177,7 +178,7 @@ func TestAQueuedCallOfAGamesToolHasOneDeadlineByEitherName(t *testing.T) {
 		began := time.Now()
 		isOnly(t, failure(t, b, "look", ""), link.ErrNotSent)
 		isOnly(t, failure(t, b, "call_game_tool", `{"name":"look"}`), link.ErrNotSent)
-		equal(t, time.Since(began), 2*time.Second)
+		check.Equal(t, time.Since(began), 2*time.Second)
 	})
 }
 
@@ -186,7 +187,7 @@ func TestAnnouncingOnceTheBridgeIsInUseIsAMistake(t *testing.T) {
 	game := b.Attach("game", announcing(""))
 	b.Tools(t.Context())
 	bridge.Announce(b, game, catalog)
-	says(t, b.Err(), "already in use")
+	check.Says(t, b.Err(), "already in use")
 }
 
 func TestASlowListingDoesNotReplaceANewerOne(t *testing.T) {
@@ -205,10 +206,10 @@ func TestASlowListingDoesNotReplaceANewerOne(t *testing.T) {
 		}}
 		b := newBridge(t, &bridge.Options{Tools: []string{"old", "new"}})
 		bridge.Announce(b, b.Attach("game", game), bridge.Catalog{Method: "list", Path: "tools", Relist: true})
-		equal(t, names(t, b), "new")
+		check.Equal(t, names(t, b), "new")
 		close(slow)
 		synctest.Wait()
-		equal(t, names(t, b), "new")
+		check.Equal(t, names(t, b), "new")
 	})
 }
 

@@ -33,7 +33,8 @@ func (c *catalog) take(ctx context.Context, g *Game, serial uint64, listings ...
 	c.reading.Add(1)
 	tools := c.read(ctx, listings)
 	last := ctx.Err() == nil && c.update(g, serial, tools)
-	if c.reading.Add(-1); last {
+	c.reading.Add(-1)
+	if last {
 		close(c.ready)
 	}
 }
@@ -47,8 +48,10 @@ func (c *catalog) read(ctx context.Context, listings []json.RawMessage) (tools [
 			if ctx.Err() != nil {
 				return nil
 			}
-			if count++; count > maxAnnounced || len(tools) == maxAnnounced || size > maxAnnouncedBytes {
-				c.skip("all the rest", fmt.Errorf("the limit is %d tools and %d MiB", maxAnnounced, maxAnnouncedBytes>>20))
+			count++
+			if count > maxAnnounced || len(tools) == maxAnnounced || size > maxAnnouncedBytes {
+				c.skip("all the rest", fmt.Errorf("the limit is %d tools and %d MiB",
+					maxAnnounced, maxAnnouncedBytes>>20))
 				return tools
 			}
 			if seen[item.Raw] { // a recording lists most tools many times over
@@ -77,7 +80,8 @@ func (c *catalog) read(ctx context.Context, listings []json.RawMessage) (tools [
 }
 
 func (c *catalog) skip(tool string, err error) {
-	c.bridge.opts.Logger.Warn("skipped a tool that the game announced", "tool", jsonx.Head(redact.Text(tool), 100), "error", err)
+	c.bridge.opts.Logger.Warn("skipped a tool that the game announced", "tool",
+		jsonx.Head(redact.Text(tool), 100), "error", err)
 }
 
 // entry returns a game's tool under a name that is safe, though maybe not free.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -25,11 +26,11 @@ func TestAWrappedLinkKeepsItsStatusEventsAndClose(t *testing.T) {
 	inner := fake.Link(nil)
 	game := b.Attach("game", wrapper{wrapper{inner}})
 
-	equal(t, game.Connect(t.Context()), nil)
-	equal(t, game.Status().State, link.StateConnected)
-	equal(t, game.Events(), inner.Events())
+	check.Equal(t, game.Connect(t.Context()), nil)
+	check.Equal(t, game.Status().State, link.StateConnected)
+	check.Equal(t, game.Events(), inner.Events())
 	b.Close()
-	equal(t, inner.Status().State, link.StateClosed)
+	check.Equal(t, inner.Status().State, link.StateClosed)
 }
 
 func TestMistakesInAWireStopStartUp(t *testing.T) {
@@ -43,5 +44,5 @@ func TestMistakesInAWireStopStartUp(t *testing.T) {
 	routed := b.Attach("routed", link.Routes(web, map[string]string{"look": http.MethodGet + " /look"}, link.Format{}, nil))
 	bridge.Forward[none](b, routed, bridge.Tool{Name: "jump"})
 
-	says(t, b.Err(), `"unframed"`, `"wide"`, `"schemeless"`, `"absent"`, `"verbless"`, `tool "jump"`)
+	check.Says(t, b.Err(), `"unframed"`, `"wide"`, `"schemeless"`, `"absent"`, `"verbless"`, `tool "jump"`)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestOnConnectRunsOnceForEachConnectionAndEndsTheRunBefore(t *testing.T) {
@@ -29,11 +30,11 @@ func TestOnConnectRunsOnceForEachConnectionAndEndsTheRunBefore(t *testing.T) {
 		})
 	})
 
-	equal(t, <-steps, "began")
+	check.Equal(t, <-steps, "began")
 	fake.Drop()
-	equal(t, <-steps+" "+<-steps, "ended began")
+	check.Equal(t, <-steps+" "+<-steps, "ended began")
 	cancel()
-	equal(t, <-steps, "ended")
+	check.Equal(t, <-steps, "ended")
 }
 
 func TestOnConnectTriesAgainUntilItsWorkSucceedsAndLogsAFailureOnce(t *testing.T) {
@@ -49,8 +50,8 @@ func TestOnConnectTriesAgainUntilItsWorkSucceedsAndLogsAFailureOnce(t *testing.T
 			}
 			return nil
 		})
-		equal(t, tries, 4)
-		equal(t, strings.Count(log.String(), "still loading"), 1)
+		check.Equal(t, tries, 4)
+		check.Equal(t, strings.Count(log.String(), "still loading"), 1)
 	})
 }
 
@@ -60,6 +61,6 @@ func TestOnConnectEndsWithTheBridge(t *testing.T) {
 		time.AfterFunc(time.Hour, func() { b.Close() })
 		began := time.Now()
 		b.Attach("game", announcing("")).OnConnect(t.Context(), func(context.Context) error { return nil })
-		equal(t, time.Since(began), time.Hour)
+		check.Equal(t, time.Since(began), time.Hour)
 	})
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -42,7 +43,7 @@ func TestAReplayGivesWhatWasRecordedInOrderWithoutSecrets(t *testing.T) {
 		for _, name := range []string{"roll", "login", "open", "spawn"} {
 			bridge.Forward[map[string]any](b, game, bridge.Tool{Name: name})
 		}
-		says(t, call(t, b, "login", login), `"user":"<ann>"`)
+		check.Says(t, call(t, b, "login", login), `"user":"<ann>"`)
 		for _, name := range []string{"roll", "open", "roll", "spawn"} {
 			text, err := try(t, b, name, "")
 			outcomes = append(outcomes, fmt.Sprint(text, err, errors.Is(err, link.ErrDropped), errors.As(err, new(*link.GameError))))
@@ -50,12 +51,12 @@ func TestAReplayGivesWhatWasRecordedInOrderWithoutSecrets(t *testing.T) {
 		return outcomes
 	}
 	live := play(b, game, `{"name":"ann","password":"hunter2","at":[10,0.5]}`)
-	equal(t, strings.Contains(recording.String(), "hunter"), false)
+	check.Equal(t, strings.Contains(recording.String(), "hunter"), false)
 
 	b, game = replaying(t, recording.String())
-	equal(t, fmt.Sprint(play(b, game, `{"at":[10.0,0.50],"password":"other","name":"ann"}`)), fmt.Sprint(live))
-	says(t, failure(t, b, "roll", ""), "not in the recording", "all 2")
-	says(t, failure(t, b, "login", `{"name":"bob"}`), "not in the recording", `{"name":"bob"}`)
+	check.Equal(t, fmt.Sprint(play(b, game, `{"at":[10.0,0.50],"password":"other","name":"ann"}`)), fmt.Sprint(live))
+	check.Says(t, failure(t, b, "roll", ""), "not in the recording", "all 2")
+	check.Says(t, failure(t, b, "login", `{"name":"bob"}`), "not in the recording", `{"name":"bob"}`)
 }
 
 func version1(t testing.TB) string {
@@ -78,15 +79,15 @@ func TestAVersion1RecordingOpensWholeHoweverItWasSaved(t *testing.T) {
 			b, game := replaying(t, saved)
 			bridge.Announce(b, game, catalog)
 
-			equal(t, names(t, b), pair+" look open_door")
-			equal(t, call(t, b, "look", ""), "a closed door")
-			equal(t, failure(t, b, "open_door", `{"id":1}`).Error(), `the game refused: no such door (code -32000); data: {"doors":[9007199254740993]}`)
+			check.Equal(t, names(t, b), pair+" look open_door")
+			check.Equal(t, call(t, b, "look", ""), "a closed door")
+			check.Equal(t, failure(t, b, "open_door", `{"id":1}`).Error(), `the game refused: no such door (code -32000); data: {"doors":[9007199254740993]}`)
 			isOnly(t, failure(t, b, "open_door", `{"id":9007199254740993}`), link.ErrNotSent)
 			isOnly(t, failure(t, b, "open_door", `{"id":9007199254740993}`), link.ErrOutcomeUnknown)
-			equal(t, errors.Is(failure(t, b, "open_door", `{"id":9007199254740993}`), link.ErrDropped), true)
-			equal(t, failure(t, b, "open_door", `{"id":9007199254740993}`).Error(), "a wrapper's own error")
-			equal(t, call(t, b, "open_door", `{"id":9007199254740993}`), `{"open":true}`)
-			equal(t, call(t, b, "look", ""), "an open door")
+			check.Equal(t, errors.Is(failure(t, b, "open_door", `{"id":9007199254740993}`), link.ErrDropped), true)
+			check.Equal(t, failure(t, b, "open_door", `{"id":9007199254740993}`).Error(), "a wrapper's own error")
+			check.Equal(t, call(t, b, "open_door", `{"id":9007199254740993}`), `{"open":true}`)
+			check.Equal(t, call(t, b, "look", ""), "an open door")
 		})
 	}
 }
@@ -121,10 +122,10 @@ func TestWhatIsNotARecordingIsRefusedWithItsLine(t *testing.T) {
 		header + `{"something":"other"}`: "line 2 is not a call",
 	} {
 		_, err := bridge.ReadRecording(strings.NewReader(text))
-		says(t, err, want)
+		check.Says(t, err, want)
 	}
 	_, err := bridge.ReadRecording(io.LimitReader(endless{}, 129<<20))
-	says(t, err, "longer than 128 MiB")
+	check.Says(t, err, "longer than 128 MiB")
 }
 
 type fullDisk struct{ writes int }
@@ -138,8 +139,8 @@ func TestARecordingThatCannotBeWrittenFailsNoCall(t *testing.T) {
 	disk := new(fullDisk)
 	b := newBridge(t, &bridge.Options{Record: disk})
 	bridge.Forward[none](b, b.Attach("game", announcing("")), bridge.Tool{Name: "look"})
-	equal(t, call(t, b, "look", "")+call(t, b, "look", ""), "looklook")
-	equal(t, disk.writes, 1)
+	check.Equal(t, call(t, b, "look", "")+call(t, b, "look", ""), "looklook")
+	check.Equal(t, disk.writes, 1)
 }
 
 func FuzzReadRecording(f *testing.F) {
@@ -165,11 +166,11 @@ func TestAReplyThatIsNotJSONIsRecordedAsText(t *testing.T) {
 	bridge.Forward[none](b, b.Attach("game", bridge.CallerFunc(func(context.Context, link.Request) (json.RawMessage, error) {
 		return []byte("a cave"), nil
 	})), bridge.Tool{Name: "look"})
-	equal(t, call(t, b, "look", ""), "a cave")
+	check.Equal(t, call(t, b, "look", ""), "a cave")
 
 	b, game := replaying(t, recording.String())
 	bridge.Forward[none](b, game, bridge.Tool{Name: "look"})
-	equal(t, call(t, b, "look", ""), "a cave")
+	check.Equal(t, call(t, b, "look", ""), "a cave")
 }
 
 func TestAPasswordIsHiddenByValueInARecordingThatStillReplays(t *testing.T) {
@@ -183,9 +184,9 @@ func TestAPasswordIsHiddenByValueInARecordingThatStillReplays(t *testing.T) {
 		return call(t, b, "say", `{"text":"it is hunter2-by-value"}`)
 	}
 	live := say(&bridge.Options{Record: &recording})
-	says(t, fake.Wait(1).Params, "hunter2-by-value")
-	equal(t, strings.Contains(live+recording.String(), "hunter2-by-value"), false)
+	check.Says(t, fake.Wait(1).Params, "hunter2-by-value")
+	check.Equal(t, strings.Contains(live+recording.String(), "hunter2-by-value"), false)
 	rec, err := bridge.ReadRecording(&recording)
-	equal(t, err, nil)
-	equal(t, say(&bridge.Options{Replay: rec}), live)
+	check.Equal(t, err, nil)
+	check.Equal(t, say(&bridge.Options{Replay: rec}), live)
 }

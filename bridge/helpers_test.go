@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -83,27 +82,6 @@ func failure(t testing.TB, b *bridge.Bridge, name, args string) error {
 		t.Fatalf("%s %s succeeded: %.200s", name, args, text)
 	}
 	return err
-}
-
-func equal[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %.500s, want %.500s", fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-// says checks that a string or an error has all the given parts.
-func says(t testing.TB, got any, parts ...string) {
-	t.Helper()
-	text, _ := got.(string)
-	if err, ok := got.(error); ok {
-		text = err.Error()
-	}
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from %.2000q", part, text)
-		}
-	}
 }
 
 // isOnly checks that err is one kind of failure, by errors.Is and in the words

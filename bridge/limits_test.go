@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // pipePort is a listener in memory, so that its clock can be a fake one.
@@ -46,12 +47,12 @@ func sendRaw(t *testing.T, b *bridge.Bridge, request string) net.Conn {
 	near, far := net.Pipe()
 	t.Cleanup(func() {
 		near.Close()
-		equal(t, <-served, nil)
+		check.Equal(t, <-served, nil)
 	})
 	port.conns <- far
-	equal(t, near.SetDeadline(time.Now().Add(time.Hour)), nil)
+	check.Equal(t, near.SetDeadline(time.Now().Add(time.Hour)), nil)
 	_, err := io.WriteString(near, request)
-	equal(t, err, nil)
+	check.Equal(t, err, nil)
 	return near
 }
 
@@ -79,8 +80,8 @@ func TestAnHTTPClientThatFallsSilentIsDropped(t *testing.T) {
 					return "done", ctx.Err()
 				})
 				reply, _ := io.ReadAll(sendRaw(t, b, c.request))
-				says(t, string(reply), c.reply)
-				equal(t, time.Since(began).Truncate(time.Second), c.after)
+				check.Says(t, string(reply), c.reply)
+				check.Equal(t, time.Since(began).Truncate(time.Second), c.after)
 			})
 		})
 	}
@@ -94,7 +95,7 @@ func TestAnHTTPClientHas30SecondsToTakeAWrite(t *testing.T) {
 			conn := sendRaw(t, b, rawCall("hi"))
 			time.Sleep(wait)
 			reply, _ := io.ReadAll(conn)
-			equal(t, strings.Contains(string(reply), "hello"), served)
+			check.Equal(t, strings.Contains(string(reply), "hello"), served)
 		})
 	}
 }
@@ -108,12 +109,12 @@ func TestByDefault1024SessionsAreKeptForTwoIdleHours(t *testing.T) {
 			return recorder.Code
 		}
 		for range 1024 {
-			equal(t, open(), http.StatusOK)
+			check.Equal(t, open(), http.StatusOK)
 		}
 		time.Sleep(2*time.Hour - time.Second)
-		equal(t, open(), http.StatusServiceUnavailable)
+		check.Equal(t, open(), http.StatusServiceUnavailable)
 		time.Sleep(2 * time.Second)
-		equal(t, open(), http.StatusOK)
+		check.Equal(t, open(), http.StatusOK)
 	})
 }
 
@@ -127,8 +128,8 @@ func TestCallsHaveFiveSecondsOnceServingIsToldToStop(t *testing.T) {
 			stop()
 		}()
 		began := time.Now()
-		equal(t, b.ServeStream(ctx, strings.NewReader(callLine(1, "wait", "")), io.Discard), nil)
-		equal(t, time.Since(began), 5*time.Second)
+		check.Equal(t, b.ServeStream(ctx, strings.NewReader(callLine(1, "wait", "")), io.Discard), nil)
+		check.Equal(t, time.Since(began), 5*time.Second)
 	})
 }
 
@@ -144,14 +145,14 @@ func TestAGateForgetsTheOldestOf16385Clients(t *testing.T) {
 	for client := range 16385 {
 		works(client, "doc")
 	}
-	equal(t, [2]bool{works(1, "run"), works(0, "run")}, [2]bool{true, false})
+	check.Equal(t, [2]bool{works(1, "run"), works(0, "run")}, [2]bool{true, false})
 }
 
 func TestASearchShows50MatchesAtATime(t *testing.T) {
 	b, _, handle := held(t, 65536, strings.Repeat("needle hay ", 10000))
 	found := call(t, b, "read_result", fmt.Sprintf(`{"handle":%q,"search":"needle"}`, handle))
-	equal(t, strings.Count(found, "\n"), 50)
-	says(t, found, `Call again with "offset":550`)
+	check.Equal(t, strings.Count(found, "\n"), 50)
+	check.Says(t, found, `Call again with "offset":550`)
 }
 
 func TestTheBuiltInToolsRefuseArgumentsPastTheirLimits(t *testing.T) {
@@ -165,6 +166,6 @@ func TestTheBuiltInToolsRefuseArgumentsPastTheirLimits(t *testing.T) {
 		{"read_result", `{"handle":"h","pointer":"` + strings.Repeat("/", 513) + `"}`, "at most 512"},
 		{"read_result", `{"handle":"h","search":"` + strings.Repeat("x", 257) + `"}`, "at most 256"},
 	} {
-		says(t, failure(t, b, c[0], c[1]), "was not run", c[2])
+		check.Says(t, failure(t, b, c[0], c[1]), "was not run", c[2])
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // A pipeServer serves a bridge in memory, so that its clock can be a fake one.
@@ -28,7 +29,7 @@ func servePipes(t *testing.T, b *bridge.Bridge, opts *bridge.HTTPOptions) pipeSe
 	port, served := pipePort{conns: make(chan net.Conn)}, make(chan error)
 	port.ctx, port.cancel = context.WithCancel(context.Background())
 	go func() { served <- b.Serve(t.Context(), port, opts) }()
-	t.Cleanup(func() { equal(t, <-served, nil) })
+	t.Cleanup(func() { check.Equal(t, <-served, nil) })
 	return pipeServer{&server{t: t, addr: "localhost"}, port}
 }
 
@@ -43,7 +44,7 @@ func (s pipeServer) dial() net.Conn {
 func (s pipeServer) send(method, body string, headers ...string) net.Conn {
 	conn, req := s.dial(), s.request(body, headers...)
 	req.Method = method
-	equal(s.t, req.Write(conn), nil)
+	check.Equal(s.t, req.Write(conn), nil)
 	return conn
 }
 
@@ -84,10 +85,10 @@ func TestEndingASessionEndsItsCallsAndNoOthers(t *testing.T) {
 		ending, staying := s.openSession(), s.openSession()
 		s.send("POST", callLine(1, "wait", ""), ending...)
 		s.send("POST", callLine(1, "wait", ""), staying...)
-		equal(t, running(), 2)
-		equal(t, s.response(s.send("DELETE", "", ending...)).StatusCode, http.StatusNoContent)
-		equal(t, running(), 1)
-		equal(t, time.Since(began) < time.Second, true)
+		check.Equal(t, running(), 2)
+		check.Equal(t, s.response(s.send("DELETE", "", ending...)).StatusCode, http.StatusNoContent)
+		check.Equal(t, running(), 1)
+		check.Equal(t, time.Since(began) < time.Second, true)
 	})
 }
 
@@ -98,14 +99,14 @@ func TestCallsOutliveTheirConnectionButNotTheSessionsLast(t *testing.T) {
 		session := s.openSession()
 		listening, calling := s.send("GET", "", session...), s.send("POST", callLine(1, "wait", ""), session...)
 		go func() { _, _ = io.Copy(io.Discard, listening) }()
-		equal(t, running(), 1)
+		check.Equal(t, running(), 1)
 		calling.Close()
 		time.Sleep(time.Minute)
-		equal(t, running(), 1)
+		check.Equal(t, running(), 1)
 		listening.Close()
 		time.Sleep(2100 * time.Millisecond)
-		equal(t, running(), 0)
-		equal(t, s.response(s.send("POST", pingLine, session...)).StatusCode, http.StatusOK)
+		check.Equal(t, running(), 0)
+		check.Equal(t, s.response(s.send("POST", pingLine, session...)).StatusCode, http.StatusOK)
 	})
 }
 
@@ -120,11 +121,11 @@ func TestLargeRequestsAreRefusedPast64MiBAndSmallOnesAreNot(t *testing.T) {
 		for id := range 16 {
 			s.send("POST", callLine(10*id+1, "wait", "")+padding, session...)
 		}
-		equal(t, running(), 16)
+		check.Equal(t, running(), 16)
 		status := func(body string) int { return s.response(s.send("POST", body, session...)).StatusCode }
-		equal(t, [2]int{status(pingLine + padding), status(cancelOne)}, [2]int{503, 202})
-		equal(t, running(), 15)
-		equal(t, status(pingLine+padding), 200)
+		check.Equal(t, [2]int{status(pingLine + padding), status(cancelOne)}, [2]int{503, 202})
+		check.Equal(t, running(), 15)
+		check.Equal(t, status(pingLine+padding), 200)
 	})
 }
 
@@ -142,9 +143,9 @@ func TestUnreadRepliesOverHTTPAreBoundedAndSoonMakeWay(t *testing.T) {
 			s.send("POST", callLine(id, "large", ""), deaf...)
 		}
 		synctest.Wait()
-		equal(t, ran.Load(), 16)
-		says(t, bodyOf(s.response(s.send("POST", callLine(1, "hi", ""), s.openSession()...))), "hello")
-		equal(t, time.Since(began), time.Second)
+		check.Equal(t, ran.Load(), 16)
+		check.Says(t, bodyOf(s.response(s.send("POST", callLine(1, "hi", ""), s.openSession()...))), "hello")
+		check.Equal(t, time.Since(began), time.Second)
 	})
 }
 
@@ -156,18 +157,18 @@ func TestTheConnectionAfter4096IsClosed(t *testing.T) {
 			s.dial()
 		}
 		_, err := s.dial().Read(make([]byte, 1))
-		equal(t, err, io.EOF)
-		equal(t, time.Since(began), 0)
+		check.Equal(t, err, io.EOF)
+		check.Equal(t, time.Since(began), 0)
 		first.Close()
 		synctest.Wait()
-		equal(t, s.response(s.send("POST", initialize)).StatusCode, http.StatusOK)
+		check.Equal(t, s.response(s.send("POST", initialize)).StatusCode, http.StatusOK)
 	})
 }
 
 func TestSubscriptionsAreBoundedApartFromSessions(t *testing.T) {
 	s := serve(t, newBridge(t, nil), &bridge.HTTPOptions{MaxSessions: 1})
 	first, second := s.do(subscribe, listenHeaders...), s.do(subscribe, listenHeaders...)
-	equal(t, [3]int{first.StatusCode, second.StatusCode, s.do(initialize).StatusCode}, [3]int{200, 503, 200})
+	check.Equal(t, [3]int{first.StatusCode, second.StatusCode, s.do(initialize).StatusCode}, [3]int{200, 503, 200})
 }
 
 // A yielding context lets other requests overtake at each step that consults it.
@@ -191,5 +192,5 @@ func TestSessionsThatOpenAtOnceFillTheLimitExactly(t *testing.T) {
 		})
 	}
 	clients.Wait()
-	equal(t, opened.Load(), 5)
+	check.Equal(t, opened.Load(), 5)
 }

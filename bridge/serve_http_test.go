@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -43,7 +44,7 @@ func serve(t *testing.T, b *bridge.Bridge, opts *bridge.HTTPOptions) *server {
 		cancel()
 		return <-served
 	})}
-	t.Cleanup(func() { equal(t, s.stop(), nil) })
+	t.Cleanup(func() { check.Equal(t, s.stop(), nil) })
 	return s
 }
 
@@ -107,15 +108,15 @@ func TestEveryProtocolVersionGetsProgressAndCancellation(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			session := serve(t, b, nil).session(version, &mcp.ClientOptions{
 				ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
-					equal(t, fmt.Sprint(r.Params.Progress, r.Params.Total, r.Params.Message), "1 4digging")
+					check.Equal(t, fmt.Sprint(r.Params.Progress, r.Params.Total, r.Params.Message), "1 4digging")
 					cancel()
 				},
 			})
-			equal(t, session.InitializeResult().ProtocolVersion, version)
+			check.Equal(t, session.InitializeResult().ProtocolVersion, version)
 
 			_, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "dig", Meta: mcp.Meta{"progressToken": "p"}})
-			says(t, err, "canceled")
-			equal(t, <-ended, context.Canceled)
+			check.Says(t, err, "canceled")
+			check.Equal(t, <-ended, context.Canceled)
 		})
 	}
 }
@@ -132,7 +133,7 @@ func TestAGateIsPerSessionAndOtherwisePerProcess(t *testing.T) {
 			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name})
 			return err == nil && !result.IsError
 		}
-		equal(t, [4]bool{works(first, "run"), works(first, "doc"), works(first, "run"), works(second, "run")}, [4]bool{false, true, true, shared})
+		check.Equal(t, [4]bool{works(first, "run"), works(first, "doc"), works(first, "run"), works(second, "run")}, [4]bool{false, true, true, shared})
 	}
 }
 
@@ -144,10 +145,10 @@ func TestSeveralClientsShareOneConnectionToTheGame(t *testing.T) {
 	var clients sync.WaitGroup
 	for i := range 8 {
 		client, args := bridgetest.Dial(t, s.transport()), fmt.Sprintf(`{"n":%d}`, i)
-		clients.Go(func() { equal(t, client.Call("echo", args), args) })
+		clients.Go(func() { check.Equal(t, client.Call("echo", args), args) })
 	}
 	clients.Wait()
-	equal(t, fake.Connections(), 1)
+	check.Equal(t, fake.Connections(), 1)
 }
 
 func TestHostOriginTokenAndBodySizeAreChecked(t *testing.T) {
@@ -176,7 +177,7 @@ func TestHostOriginTokenAndBodySizeAreChecked(t *testing.T) {
 	}
 	recorder, req := httptest.NewRecorder(), s.request(initialize+strings.Repeat(" ", 4<<20))
 	newBridge(t, nil).HTTPHandler(nil).ServeHTTP(recorder, req)
-	equal(t, recorder.Code, http.StatusRequestEntityTooLarge)
+	check.Equal(t, recorder.Code, http.StatusRequestEntityTooLarge)
 }
 
 // wide claims to be on every interface, and is on loopback.
@@ -185,13 +186,13 @@ type wide struct{ net.Listener }
 func (wide) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4zero, Port: 1} }
 
 func TestOtherMachinesAreServedOnlyWithATokenOrOnRequest(t *testing.T) {
-	says(t, newBridge(t, nil).Serve(t.Context(), wide{listen(t)}, nil), "other machines can reach")
+	check.Says(t, newBridge(t, nil).Serve(t.Context(), wide{listen(t)}, nil), "other machines can reach")
 
 	for opts, want := range map[*bridge.HTTPOptions]int{nil: 403, {Token: "sesame"}: 200, {InsecureNoAuth: true}: 200} {
 		recorder, req := httptest.NewRecorder(), (&server{t: t, addr: "192.0.2.1"}).request(initialize, "Authorization", "Bearer sesame")
 		arrived := context.WithValue(req.Context(), http.LocalAddrContextKey, &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)})
 		newBridge(t, nil).HTTPHandler(opts).ServeHTTP(recorder, req.WithContext(arrived))
-		equal(t, recorder.Code, want)
+		check.Equal(t, recorder.Code, want)
 	}
 }
 
@@ -200,7 +201,7 @@ func TestSessionsAreBounded(t *testing.T) {
 	_, id := s.post(initialize)
 	refused, _ := s.post(initialize)
 	served, _ := s.post(`{"jsonrpc":"2.0","id":1,"method":"ping"}`, "Mcp-Session-Id", id)
-	equal(t, [2]int{refused, served}, [2]int{503, 200})
+	check.Equal(t, [2]int{refused, served}, [2]int{503, 200})
 }
 
 func TestIdleSessionsExpire(t *testing.T) {
@@ -211,7 +212,7 @@ func TestIdleSessionsExpire(t *testing.T) {
 		_ = session.Wait()
 	}
 	status, _ := s.post(`{"jsonrpc":"2.0","id":1,"method":"ping"}`, "Mcp-Session-Id", id)
-	equal(t, status, http.StatusNotFound)
+	check.Equal(t, status, http.StatusNotFound)
 }
 
 func TestStoppingLetsCallsFinishAndIsNotHeldUpByStreams(t *testing.T) {
@@ -234,7 +235,7 @@ func TestStoppingLetsCallsFinishAndIsNotHeldUpByStreams(t *testing.T) {
 		if err != nil || result.IsError {
 			t.Errorf("%s: %v, %v", version, result, err)
 		}
-		equal(t, s.stop(), nil)
+		check.Equal(t, s.stop(), nil)
 	}
 }
 
@@ -264,10 +265,10 @@ func TestAnHTTPClientThatNeverReadsBlocksNoOtherAndIsDropped(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	equal(t, s.request(callLine(1, "big", ""), "Mcp-Session-Id", id, "Deaf", "yes").Write(conn), nil)
+	check.Equal(t, s.request(callLine(1, "big", ""), "Mcp-Session-Id", id, "Deaf", "yes").Write(conn), nil)
 	<-ran
 
-	equal(t, bridgetest.Dial(t, s.transport()).Call("hi", ""), "hello")
+	check.Equal(t, bridgetest.Dial(t, s.transport()).Call("hi", ""), "hello")
 	<-dropped
 }
 
@@ -279,7 +280,7 @@ func TestAListedOriginPassesABrowsersPreflight(t *testing.T) {
 		req.Header.Set("Access-Control-Request-Headers", "authorization")
 		handler.ServeHTTP(recorder, req)
 		allow := recorder.Header()
-		equal(t, fmt.Sprint(recorder.Code, " ", allow.Get("Access-Control-Allow-Origin"), " ", allow.Get("Access-Control-Allow-Headers")), want)
+		check.Equal(t, fmt.Sprint(recorder.Code, " ", allow.Get("Access-Control-Allow-Origin"), " ", allow.Get("Access-Control-Allow-Headers")), want)
 	}
 }
 
@@ -288,8 +289,8 @@ func TestAMistakeMadeWhileServingCostsOnlyThatTool(t *testing.T) {
 	addText(b, bridge.Tool{Name: "hi"}, "hello")
 	client := bridgetest.Dial(t, serve(t, b, nil).transport())
 	addText(b, bridge.Tool{Name: "hi"}, "again")
-	says(t, b.Err(), `"hi"`)
-	equal(t, client.Call("hi", ""), "hello")
+	check.Says(t, b.Err(), `"hi"`)
+	check.Equal(t, client.Call("hi", ""), "hello")
 }
 
 func TestAStreamThatIsOnlyAShortReplyHasALength(t *testing.T) {
@@ -302,12 +303,12 @@ func TestAStreamThatIsOnlyAShortReplyHasALength(t *testing.T) {
 	_, id := s.post(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`)
 	for meta, events := range map[string]int{`{}`: 1, `{"progressToken":1}`: 2} {
 		resp, err := oneShot.Do(s.request(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"job","_meta":`+meta+`}}`, "Mcp-Session-Id", id))
-		equal(t, err, nil)
+		check.Equal(t, err, nil)
 		body, err := io.ReadAll(resp.Body)
 		resp.Body.Close()
-		equal(t, err, nil)
-		says(t, string(body), "done")
-		equal(t, strings.Count(string(body), "data: "), events)
-		equal(t, resp.ContentLength > 0, events == 1)
+		check.Equal(t, err, nil)
+		check.Says(t, string(body), "done")
+		check.Equal(t, strings.Count(string(body), "data: "), events)
+		check.Equal(t, resp.ContentLength > 0, events == 1)
 	}
 }

@@ -83,7 +83,9 @@ func (m *mount) checkCall(ctx context.Context, sdk mcp.MethodHandler, call *mcp.
 	case unknown == nil:
 		return fmt.Errorf("%s is not listed, to save room; %s", e.Name, b.opts.howToCall(e.Tool))
 	}
-	listed, err := sdk(ctx, "tools/list", &mcp.ListToolsRequest{Session: call.Session, Params: new(mcp.ListToolsParams)})
+	listed, err := sdk(ctx, "tools/list", &mcp.ListToolsRequest{
+		Session: call.Session, Params: new(mcp.ListToolsParams),
+	})
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,9 @@ func (b *Bridge) ListTools(ctx context.Context) (*mcp.ListToolsResult, error) {
 		return nil, err
 	}
 	defer session.Close()
-	res, err := b.own.handler()(ctx, "tools/list", &mcp.ListToolsRequest{Session: session, Params: new(mcp.ListToolsParams)})
+	res, err := b.own.handler()(ctx, "tools/list", &mcp.ListToolsRequest{
+		Session: session, Params: new(mcp.ListToolsParams),
+	})
 	list, _ := res.(*mcp.ListToolsResult)
 	return list, err
 }

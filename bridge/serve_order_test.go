@@ -14,6 +14,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
@@ -31,20 +32,20 @@ func TestForwardedCallsFromOneStreamReachTheGameInTheOrderRead(t *testing.T) {
 			bridge.Announce(b, game, bridge.Catalog{Method: "list"})
 		default:
 			tool.Input, _ = schema.For[map[string]int]()
-			equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: tool, Handler: game.Forwarder(tool), Game: game}}), nil)
+			check.Equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: tool, Handler: game.Forwarder(tool), Game: game}}), nil)
 		}
 		var input, want, got strings.Builder
 		for n := range 300 {
 			input.WriteString(callLine(n, "step", fmt.Sprintf(`,"arguments":{"n":%d}`, n)))
 			fmt.Fprintf(&want, `{"n":%d}`, n)
 		}
-		equal(t, b.ServeStream(t.Context(), strings.NewReader(input.String()), io.Discard), nil)
+		check.Equal(t, b.ServeStream(t.Context(), strings.NewReader(input.String()), io.Discard), nil)
 		for _, req := range fake.Received() {
 			if req.Method == "step" {
 				got.WriteString(req.Params)
 			}
 		}
-		equal(t, got.String(), want.String())
+		check.Equal(t, got.String(), want.String())
 	}
 }
 
@@ -87,8 +88,8 @@ func TestALaterCallWaitsForNoReplyNoOtherGameAndNoHandler(t *testing.T) {
 	for id, name := range []string{"slow", "plain", "plain", "late", "own", "absent", "last"} {
 		input.WriteString(callLine(id, name, ""))
 	}
-	equal(t, b.ServeStream(t.Context(), &input, &out), nil)
-	equal(t, strings.Count(out.String(), `"text":"fine"`), 6)
+	check.Equal(t, b.ServeStream(t.Context(), &input, &out), nil)
+	check.Equal(t, strings.Count(out.String(), `"text":"fine"`), 6)
 }
 
 // nowhere is a transport to a game that is not running.
@@ -102,8 +103,8 @@ func TestPipedCallsWaitForAnAbsentGameTogether(t *testing.T) {
 		b, began := newBridge(t, nil), time.Now()
 		bridge.Forward[none](b, b.Attach("game", link.New(nowhere{}, link.JSONRPC(), nil)), bridge.Tool{Name: "step"})
 		var out bytes.Buffer
-		equal(t, b.ServeStream(t.Context(), repeated(100, "step"), &out), nil)
-		equal(t, strings.Count(out.String(), "not sent (safe to repeat)"), 100)
-		equal(t, time.Since(began) < 3*time.Second, true)
+		check.Equal(t, b.ServeStream(t.Context(), repeated(100, "step"), &out), nil)
+		check.Equal(t, strings.Count(out.String(), "not sent (safe to repeat)"), 100)
+		check.Equal(t, time.Since(began) < 3*time.Second, true)
 	})
 }

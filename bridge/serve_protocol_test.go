@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -66,9 +67,9 @@ func TestAClientMayProbeAndThenTakeEitherEra(t *testing.T) {
 				_, _ = io.WriteString(requests, rest)
 			}()
 			var out bytes.Buffer
-			equal(t, b.ServeStream(t.Context(), in, &out), nil)
-			says(t, out.String(), "supportedVersions", "hello")
-			equal(t, strings.Contains(out.String(), `"error"`) || strings.Contains(out.String(), "list_changed"), false)
+			check.Equal(t, b.ServeStream(t.Context(), in, &out), nil)
+			check.Says(t, out.String(), "supportedVersions", "hello")
+			check.Equal(t, strings.Contains(out.String(), `"error"`) || strings.Contains(out.String(), "list_changed"), false)
 		})
 	}
 }
@@ -76,20 +77,20 @@ func TestAClientMayProbeAndThenTakeEitherEra(t *testing.T) {
 func TestABatchIsAnsweredAsOneInTheVersionsThatHaveThem(t *testing.T) {
 	batch := batchLine(callLine(1, "slow", ""), callLine(2, "hi", ""), callLine(3, "slow", ""), `7`, cancelOne)
 	lines := strings.Split(strings.TrimSpace(piped(t, initializeAs("2025-03-26")+batch+batchLine(cancelOne))), "\n")
-	equal(t, len(lines), 2)
-	equal(t, gjson.Get(lines[1], "#.id").Raw, "[null,2,3]")
-	says(t, lines[1], "-32600", "hello", "done")
+	check.Equal(t, len(lines), 2)
+	check.Equal(t, gjson.Get(lines[1], "#.id").Raw, "[null,2,3]")
+	check.Says(t, lines[1], "-32600", "hello", "done")
 
-	says(t, piped(t, initializeAs("2025-03-26")+"[]"), "-32600", "from 1 to 1024")
-	says(t, piped(t, initializeAs("2025-03-26")+"["+strings.Repeat("1,", 1024)+"1]"), "from 1 to 1024")
-	says(t, piped(t, initializeAs("2025-06-18")+batch), "-32600", "one object to a line")
+	check.Says(t, piped(t, initializeAs("2025-03-26")+"[]"), "-32600", "from 1 to 1024")
+	check.Says(t, piped(t, initializeAs("2025-03-26")+"["+strings.Repeat("1,", 1024)+"1]"), "from 1 to 1024")
+	check.Says(t, piped(t, initializeAs("2025-06-18")+batch), "-32600", "one object to a line")
 }
 
 func TestAnErrorWithNoIDHasANullOneOnlyBefore20251125(t *testing.T) {
 	for greeting, null := range map[string]bool{initializeAs("2025-06-18"): true, initializeAs("2025-11-25"): false, discover: false} {
 		out := piped(t, greeting+"{\n")
-		says(t, out, "-32700")
-		equal(t, strings.Contains(out, `"id":null`), null)
+		check.Says(t, out, "-32700")
+		check.Equal(t, strings.Contains(out, `"id":null`), null)
 	}
 }
 
@@ -117,11 +118,11 @@ func TestNothingFollowsACancellation(t *testing.T) {
 		_, _ = io.WriteString(requests, dig)
 		lines := bufio.NewReader(replies)
 		first, _ := lines.ReadString('\n')
-		says(t, first, `"progress":1`)
+		check.Says(t, first, `"progress":1`)
 		_, _ = io.WriteString(requests, cancelOne)
 		requests.Close()
 		rest, _ := io.ReadAll(lines)
-		equal(t, string(rest), "")
+		check.Equal(t, string(rest), "")
 	})
 	t.Run("over HTTP", func(t *testing.T) {
 		b := newBridge(t, nil)
@@ -131,13 +132,13 @@ func TestNothingFollowsACancellation(t *testing.T) {
 		resp := s.do(dig, "Mcp-Session-Id", id)
 		s.post(cancelOne, "Mcp-Session-Id", id)
 		<-ended
-		equal(t, strings.Count(bodyOf(resp), "data:"), 1)
+		check.Equal(t, strings.Count(bodyOf(resp), "data:"), 1)
 	})
 }
 
 func TestASubscriptionIsToldThatItEnds(t *testing.T) {
 	const result, cancelled = `"id":"s","result"`, `"notifications/cancelled","params":{"requestId":"s"}`
-	says(t, piped(t, subscribe), result, cancelled)
+	check.Says(t, piped(t, subscribe), result, cancelled)
 
 	synctest.Test(t, func(t *testing.T) {
 		in, open := io.Pipe()
@@ -145,22 +146,22 @@ func TestASubscriptionIsToldThatItEnds(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		var out bytes.Buffer
-		equal(t, newBridge(t, nil).ServeStream(ctx, io.MultiReader(strings.NewReader(subscribe), in), &out), nil)
-		says(t, out.String(), result, cancelled)
+		check.Equal(t, newBridge(t, nil).ServeStream(ctx, io.MultiReader(strings.NewReader(subscribe), in), &out), nil)
+		check.Says(t, out.String(), result, cancelled)
 	})
 
 	s := serve(t, newBridge(t, nil), nil)
 	resp := s.do(subscribe, listenHeaders...)
-	equal(t, s.stop(), nil)
-	says(t, bodyOf(resp), result)
+	check.Equal(t, s.stop(), nil)
+	check.Says(t, bodyOf(resp), result)
 }
 
 func TestAVersionHeaderThatDisagreesWithTheBodyIsAMismatch(t *testing.T) {
 	s := serve(t, newBridge(t, nil), nil)
 	for _, header := range []string{"", "2025-11-25", "1999-01-01", "2099-01-01"} {
 		resp := s.do(callLine(1, "hi", ","+sessionlessMeta), "Mcp-Protocol-Version", header)
-		equal(t, resp.StatusCode, http.StatusBadRequest)
-		equal(t, gjson.Get(bodyOf(resp), "[id,error.code]").Raw, "[1,-32020]")
+		check.Equal(t, resp.StatusCode, http.StatusBadRequest)
+		check.Equal(t, gjson.Get(bodyOf(resp), "[id,error.code]").Raw, "[1,-32020]")
 	}
 }
 
@@ -172,23 +173,23 @@ func TestHarmlessSloppinessOverHTTPIsForgiven(t *testing.T) {
 	})
 	s := serve(t, b, nil)
 	slashed := &mcp.StreamableClientTransport{Endpoint: "http://" + s.addr + "/mcp/", HTTPClient: oneShot}
-	equal(t, bridgetest.Dial(t, slashed).Call("hi", ""), "hello")
+	check.Equal(t, bridgetest.Dial(t, slashed).Call("hi", ""), "hello")
 
 	for _, accept := range []string{"application/json", "Application/JSON; charset=utf-8", ""} {
 		resp := s.do(initializeAs("2025-03-26"), "Accept", accept)
-		equal(t, resp.Header.Get("Content-Type"), "application/json")
+		check.Equal(t, resp.Header.Get("Content-Type"), "application/json")
 		session := []string{"Accept", accept, "Mcp-Session-Id", resp.Header.Get("Mcp-Session-Id")}
 		text := func(body, path string, headers ...string) string {
 			reply := bodyOf(s.do(body, headers...))
-			equal(t, gjson.Valid(reply), true)
+			check.Equal(t, gjson.Valid(reply), true)
 			return gjson.Get(reply, path).Raw
 		}
-		equal(t, text(callLine(1, "hi", `,"_meta":{"progressToken":1}`), "result.content.0.text", session...), `"hello"`)
-		equal(t, text(batchLine(callLine(2, "hi", ""), pingLine), "#", session...), "2")
-		equal(t, text(callLine(1, "hi", ","+sessionlessMeta), "result.content.0.text",
+		check.Equal(t, text(callLine(1, "hi", `,"_meta":{"progressToken":1}`), "result.content.0.text", session...), `"hello"`)
+		check.Equal(t, text(batchLine(callLine(2, "hi", ""), pingLine), "#", session...), "2")
+		check.Equal(t, text(callLine(1, "hi", ","+sessionlessMeta), "result.content.0.text",
 			"Accept", accept, "Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", "hi"), `"hello"`)
 	}
-	says(t, bodyOf(s.do(initialize, "Accept", "text/event-stream")), "data: ")
+	check.Says(t, bodyOf(s.do(initialize, "Accept", "text/event-stream")), "data: ")
 }
 
 func TestAHostIsLetInOnlyIfListed(t *testing.T) {
@@ -203,5 +204,5 @@ func TestAHostIsLetInOnlyIfListed(t *testing.T) {
 	}
 	noToken, _ := s.post(initialize, "Host", "host.docker.internal")
 	itsPage, _ := s.post(initialize, "Authorization", "Bearer sesame", "Host", "host.docker.internal", "Origin", "http://host.docker.internal")
-	equal(t, [2]int{noToken, itsPage}, [2]int{401, 403})
+	check.Equal(t, [2]int{noToken, itsPage}, [2]int{401, 403})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestSDKMiddlewareSeesTheSDKsResultAndMayPanic(t *testing.T) {
@@ -28,9 +29,9 @@ func TestSDKMiddlewareSeesTheSDKsResultAndMayPanic(t *testing.T) {
 		}
 	})
 	client := bridgetest.Dial(t, serve(t, b, nil).transport())
-	equal(t, client.Call("hi", ""), "hello again")
+	check.Equal(t, client.Call("hi", ""), "hello again")
 	_, err := client.ListPrompts(t.Context(), nil)
-	says(t, err, "crashed", "oops")
+	check.Says(t, err, "crashed", "oops")
 }
 
 func TestTheFiltersApplyToToolsAddedThroughTheSDK(t *testing.T) {
@@ -45,17 +46,17 @@ func TestTheFiltersApplyToToolsAddedThroughTheSDK(t *testing.T) {
 		}
 		session := serve(t, b, nil).session("2025-11-25", nil)
 		for tool, err := range session.Tools(t.Context(), nil) {
-			equal(t, err, nil)
+			check.Equal(t, err, nil)
 			listed = append(listed, tool.Name)
 		}
 		for _, tool := range tools {
 			if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool.Name}); err == nil {
 				ran = append(ran, tool.Name)
 			} else {
-				says(t, err, "filter")
+				check.Says(t, err, "filter")
 			}
 		}
-		equal(t, fmt.Sprint(listed, ran), want+" "+want)
+		check.Equal(t, fmt.Sprint(listed, ran), want+" "+want)
 	}
 }
 
@@ -78,8 +79,8 @@ func TestAMountedHandlerOpensThePortOfAGameThatDialsIn(t *testing.T) {
 		game := b.Attach("game", caller)
 		b.HTTPHandler(nil)
 		synctest.Wait()
-		equal(t, len(caller.open), 1)
+		check.Equal(t, len(caller.open), 1)
 		b.AddEvents(game) // the wiring may go on
-		equal(t, b.Err(), nil)
+		check.Equal(t, b.Err(), nil)
 	})
 }

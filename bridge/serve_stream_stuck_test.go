@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // repeated returns n calls of one tool.
@@ -38,8 +39,8 @@ func TestASlowReaderGetsEveryReply(t *testing.T) {
 				lines += strings.Count(string(p), "\n")
 				return len(p), nil
 			})
-			equal(t, b.ServeStream(t.Context(), repeated(calls, "hi"), slow), nil)
-			equal(t, lines, calls)
+			check.Equal(t, b.ServeStream(t.Context(), repeated(calls, "hi"), slow), nil)
+			check.Equal(t, lines, calls)
 		})
 	}
 }
@@ -48,7 +49,7 @@ func TestRepliesThatCannotBeWrittenAreAnError(t *testing.T) {
 	b := newBridge(t, nil)
 	addText(b, bridge.Tool{Name: "hi"}, "hello")
 	fullDisk := writerFunc(func([]byte) (int, error) { return 0, syscall.ENOSPC })
-	says(t, b.ServeStream(t.Context(), repeated(1, "hi"), fullDisk), "replies were lost", syscall.ENOSPC.Error())
+	check.Says(t, b.ServeStream(t.Context(), repeated(1, "hi"), fullDisk), "replies were lost", syscall.ENOSPC.Error())
 }
 
 func TestServingEndsWhenTheInputHasAndNothingIsRead(t *testing.T) {
@@ -68,8 +69,8 @@ func TestServingEndsWhenTheInputHasAndNothingIsRead(t *testing.T) {
 				addBlocking(b, "wait")
 				unread, out := io.Pipe()
 				defer unread.Close()
-				says(t, b.ServeStream(t.Context(), c.input, out), "stopped reading")
-				equal(t, time.Since(began) < c.within, true)
+				check.Says(t, b.ServeStream(t.Context(), c.input, out), "stopped reading")
+				check.Equal(t, time.Since(began) < c.within, true)
 			})
 		})
 	}
@@ -77,13 +78,13 @@ func TestServingEndsWhenTheInputHasAndNothingIsRead(t *testing.T) {
 
 func TestAClosedBridgeIsNotServed(t *testing.T) {
 	b := newBridge(t, nil)
-	equal(t, b.Close(), nil)
+	check.Equal(t, b.Close(), nil)
 	in, open := io.Pipe()
 	defer open.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	says(t, b.ServeStream(ctx, in, io.Discard), "closed")
-	says(t, b.Serve(ctx, listen(t), nil), "closed")
+	check.Says(t, b.ServeStream(ctx, in, io.Discard), "closed")
+	check.Says(t, b.Serve(ctx, listen(t), nil), "closed")
 }
 
 // addLarge adds a tool that gives 2 MiB, and counts its runs.
@@ -104,14 +105,14 @@ func TestCallsOnAStreamWaitWhile32MiBAreUnreadAndHoldNoSlot(t *testing.T) {
 		replies, out := io.Pipe()
 		go func() { out.CloseWithError(b.ServeStream(t.Context(), repeated(20, "large"), out)) }()
 		synctest.Wait()
-		equal(t, ran.Load(), 16)
-		equal(t, call(t, b, "hi", ""), "hello")
+		check.Equal(t, ran.Load(), 16)
+		check.Equal(t, call(t, b, "hi", ""), "hello")
 
 		whole, lines := 0, bufio.NewScanner(replies)
 		for lines.Buffer(nil, 3<<20); lines.Scan(); {
 			whole += len(lines.Bytes()) >> 21
 		}
-		equal(t, whole, 20)
-		equal(t, lines.Err(), nil)
+		check.Equal(t, whole, 20)
+		check.Equal(t, lines.Err(), nil)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -34,19 +35,19 @@ func piped(t *testing.T, input string) (output string) {
 			return "done", ctx.Err()
 		})
 		var out bytes.Buffer
-		equal(t, b.ServeStream(t.Context(), strings.NewReader(input), &out), nil)
+		check.Equal(t, b.ServeStream(t.Context(), strings.NewReader(input), &out), nil)
 		output = out.String()
 	})
 	return output
 }
 
 func TestACallNeedsNoInitializeNoNewlineAndNoOpenInput(t *testing.T) {
-	equal(t, piped(t, strings.TrimSpace(callLine(`"a"`, "slow", ""))),
+	check.Equal(t, piped(t, strings.TrimSpace(callLine(`"a"`, "slow", ""))),
 		`{"jsonrpc":"2.0","id":"a","result":{"content":[{"type":"text","text":"done"}]}}`+"\n")
 }
 
 func TestALineMayHaveAByteOrderMarkSpacesAndCRLF(t *testing.T) {
-	says(t, piped(t, "\r\n\uFEFF "+strings.TrimSpace(callLine(9007199254740993, "hi", ""))+" \r\n"), `"id":9007199254740993,"result"`)
+	check.Says(t, piped(t, "\r\n\uFEFF "+strings.TrimSpace(callLine(9007199254740993, "hi", ""))+" \r\n"), `"id":9007199254740993,"result"`)
 }
 
 func TestABadLineGetsAnErrorAndTheNextLineWorks(t *testing.T) {
@@ -60,29 +61,29 @@ func TestABadLineGetsAnErrorAndTheNextLineWorks(t *testing.T) {
 		`{"jsonrpc":"2.0","id":3,"method":"x"}`: `"id":3,"error":{"code":-32601`,
 		strings.Repeat(" ", 16<<20) + `{}`:      "longer than 16 MiB",
 	} {
-		says(t, piped(t, line+"\n"+callLine(1, "hi", "")), want, "hello")
+		check.Says(t, piped(t, line+"\n"+callLine(1, "hi", "")), want, "hello")
 	}
 }
 
 func TestAnIDInFlightIsRefusedAndDoesNotAnswerTheFirstCall(t *testing.T) {
 	out := piped(t, callLine(1, "slow", "")+callLine(1, "hi", ""))
-	says(t, out, `"id":null,"error"`, "in flight", `"id":1,"result":{"content":[{"type":"text","text":"done"`)
-	equal(t, strings.Count(out, `"id":1`), 1)
+	check.Says(t, out, `"id":null,"error"`, "in flight", `"id":1,"result":{"content":[{"type":"text","text":"done"`)
+	check.Equal(t, strings.Count(out, `"id":1`), 1)
 }
 
 func TestOnlyTheSessionlessProtocolGetsAResultTypeAndNoneAReplyOnceCancelled(t *testing.T) {
 	const cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`
-	says(t, piped(t, callLine(1, "hi", ","+sessionlessMeta)), `"resultType":"complete"`, "serverInfo")
-	equal(t, piped(t, callLine(1, "slow", ","+sessionlessMeta)+cancel), "")
-	equal(t, piped(t, callLine(1, "slow", "")+cancel), "")
+	check.Says(t, piped(t, callLine(1, "hi", ","+sessionlessMeta)), `"resultType":"complete"`, "serverInfo")
+	check.Equal(t, piped(t, callLine(1, "slow", ","+sessionlessMeta)+cancel), "")
+	check.Equal(t, piped(t, callLine(1, "slow", "")+cancel), "")
 }
 
 func TestASubscriptionDoesNotHoldUpTheEndOfInput(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		listen := `{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true},` + sessionlessMeta + `}}`
-		equal(t, newBridge(t, nil).ServeStream(t.Context(), strings.NewReader(listen), io.Discard), nil)
-		equal(t, time.Since(began), 0)
+		check.Equal(t, newBridge(t, nil).ServeStream(t.Context(), strings.NewReader(listen), io.Discard), nil)
+		check.Equal(t, time.Since(began), 0)
 	})
 }
 
@@ -98,8 +99,8 @@ func TestThousandsOfPipelinedCallsAreAllAnswered(t *testing.T) {
 			return "done", nil
 		})
 		var out bytes.Buffer
-		equal(t, b.ServeStream(t.Context(), strings.NewReader(input.String()), &out), nil)
-		equal(t, strings.Count(out.String(), `"text":"done"`), 3000)
+		check.Equal(t, b.ServeStream(t.Context(), strings.NewReader(input.String()), &out), nil)
+		check.Equal(t, strings.Count(out.String(), `"text":"done"`), 3000)
 	})
 }
 
@@ -124,7 +125,7 @@ func TestAStdioClientThatNeverReadsIsNoLongerRead(t *testing.T) {
 
 	call(t, b, "hi", "") // others are still served
 	unread.Close()
-	equal(t, <-served, nil)
+	check.Equal(t, <-served, nil)
 	if n := ran.Load(); n > 1100 {
 		t.Errorf("%d calls ran", n)
 	}
@@ -144,9 +145,9 @@ func TestStoppingLetsAStdioCallFinishAndAnswersOneThatCannot(t *testing.T) {
 
 		var out bytes.Buffer
 		began := time.Now()
-		equal(t, b.ServeStream(ctx, in, &out), nil)
-		equal(t, time.Since(began).Round(time.Second), 6*time.Second)
-		says(t, out.String(), "released", "canceled")
+		check.Equal(t, b.ServeStream(ctx, in, &out), nil)
+		check.Equal(t, time.Since(began).Round(time.Second), 6*time.Second)
+		check.Says(t, out.String(), "released", "canceled")
 	})
 }
 
@@ -171,6 +172,6 @@ func TestStoppingIsNotHeldUpByProgressThatNobodyReads(t *testing.T) {
 	<-begun
 	_, _ = unread.Read(make([]byte, 1)) // the write has begun, and will not end
 
-	equal(t, b.Close(), nil)
+	check.Equal(t, b.Close(), nil)
 	<-cancelled
 }

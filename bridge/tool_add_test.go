@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -33,16 +34,16 @@ func TestForwardKeepsArgumentsAndReplyAsTheyWere(t *testing.T) {
 	fake.Reply("world.spawn", reply)
 	bridge.Forward[spawn](b, game, bridge.Tool{Name: "spawn", Method: "world.spawn"})
 
-	equal(t, bridgetest.Connect(t, b).Call("spawn", `{"id":"9007199254740993","count":0,"loud":"false"}`), reply)
-	equal(t, fake.Wait(1).Params, `{"id":9007199254740993,"count":0,"loud":false,"kind":"rat"}`)
+	check.Equal(t, bridgetest.Connect(t, b).Call("spawn", `{"id":"9007199254740993","count":0,"loud":"false"}`), reply)
+	check.Equal(t, fake.Wait(1).Params, `{"id":9007199254740993,"count":0,"loud":false,"kind":"rat"}`)
 }
 
 func TestBadArgumentsAreAllNamedAndNothingIsSent(t *testing.T) {
 	b, game, fake := attached(t, nil)
 	bridge.Forward[spawn](b, game, bridge.Tool{Name: "spawn"})
 
-	says(t, bridgetest.Connect(t, b).CallError("spawn", `{"cuont":1,"loud":3}`), "not run", "id", "loud", "cuont", "count")
-	equal(t, fake.Connections(), 0)
+	check.Says(t, bridgetest.Connect(t, b).CallError("spawn", `{"cuont":1,"loud":3}`), "not run", "id", "loud", "cuont", "count")
+	check.Equal(t, fake.Connections(), 0)
 }
 
 func TestARefusalShowsTheGamesCodeMessageAndData(t *testing.T) {
@@ -52,7 +53,7 @@ func TestARefusalShowsTheGamesCodeMessageAndData(t *testing.T) {
 	})
 	bridge.Forward[none](b, game, bridge.Tool{Name: "open"})
 
-	says(t, bridgetest.Connect(t, b).CallError("open", ""), "the game refused", "-7", "locked", `{"key":"brass"}`)
+	check.Says(t, bridgetest.Connect(t, b).CallError("open", ""), "the game refused", "-7", "locked", `{"key":"brass"}`)
 }
 
 func TestForwardResendsOnceAndOnlyWhatIsDeclaredSafe(t *testing.T) {
@@ -83,11 +84,11 @@ func TestForwardResendsOnceAndOnlyWhatIsDeclaredSafe(t *testing.T) {
 			}
 
 			_, err := try(t, b, "act", c.args)
-			if equal(t, err == nil, c.ok); err != nil {
+			if check.Equal(t, err == nil, c.ok); err != nil {
 				isOnly(t, err, link.ErrOutcomeUnknown)
 			}
 			fake.Wait(c.sends)
-			equal(t, len(fake.Received()), c.sends)
+			check.Equal(t, len(fake.Received()), c.sends)
 		})
 	}
 }
@@ -123,13 +124,13 @@ func TestCallDecodesExactlyAndShowsAReplyThatDoesNotFit(t *testing.T) {
 	fake.Reply("find", `{"id":9007199254740993}`)
 
 	got, err := bridge.Call[map[string]any](t.Context(), game, "find", map[string]string{"name": "<a>"})
-	equal(t, err, nil)
-	equal[any](t, got["id"], json.Number("9007199254740993"))
-	equal(t, fake.Wait(1).Params, `{"name":"<a>"}`)
+	check.Equal(t, err, nil)
+	check.Equal[any](t, got["id"], json.Number("9007199254740993"))
+	check.Equal(t, fake.Wait(1).Params, `{"name":"<a>"}`)
 
 	_, err = bridge.Call[[]int](t.Context(), game, "find", nil)
 	isOnly(t, err, link.ErrOutcomeUnknown)
-	says(t, err, `{"id":9007199254740993}`)
+	check.Says(t, err, `{"id":9007199254740993}`)
 }
 
 func picture(t testing.TB) []byte {
@@ -170,12 +171,12 @@ func TestAHandlersValueBecomesTextJSONOrAnImage(t *testing.T) {
 	client := bridgetest.Connect(t, b)
 
 	for name, want := range map[string]string{"text": "a <b>", "empty": "", "json": `{"n":1}`, "quoted": "two\nlines", "nothing": ""} {
-		equal(t, client.Call(name, ""), want)
+		check.Equal(t, client.Call(name, ""), want)
 	}
 	for _, name := range []string{"image", "pointer", "images"} {
-		equal(t, raw(t, client, name, "{}").Content[0].(*mcp.ImageContent).MIMEType, "image/png")
+		check.Equal(t, raw(t, client, name, "{}").Content[0].(*mcp.ImageContent).MIMEType, "image/png")
 	}
-	says(t, client.CallError("channel", ""), "the tool ran")
+	check.Says(t, client.CallError("channel", ""), "the tool ran")
 }
 
 func TestABase64MemberBecomesAnImage(t *testing.T) {
@@ -187,15 +188,15 @@ func TestABase64MemberBecomesAnImage(t *testing.T) {
 	for _, member := range []string{encoded, "data:image/png;base64," + encoded, encoded[:8] + `\r\n` + encoded[8:]} {
 		fake.Reply("shot", `{"w":2,"frame":{"png":"`+member+`"},"h":2}`)
 		content := raw(t, client, "shot", "{}").Content
-		equal(t, content[0].(*mcp.TextContent).Text, `{"w":2,"frame":{"png":"(attached as an image)"},"h":2}`)
-		equal(t, string(content[1].(*mcp.ImageContent).Data), string(picture(t)))
+		check.Equal(t, content[0].(*mcp.TextContent).Text, `{"w":2,"frame":{"png":"(attached as an image)"},"h":2}`)
+		check.Equal(t, string(content[1].(*mcp.ImageContent).Data), string(picture(t)))
 	}
 	bridge.Forward[none](b, game, bridge.Tool{Name: "bare", Image: "."})
 	fake.Reply("bare", `"`+encoded+`"`)
-	equal(t, string(raw(t, client, "bare", "{}").Content[0].(*mcp.ImageContent).Data), string(picture(t)))
+	check.Equal(t, string(raw(t, client, "bare", "{}").Content[0].(*mcp.ImageContent).Data), string(picture(t)))
 	for _, noImage := range []string{`{"frame":{"png":"none"}}`, `{"frame":{"png":"?"}}`, `{"frame":null}`} {
 		fake.Reply("shot", noImage)
-		equal(t, client.Call("shot", ""), noImage)
+		check.Equal(t, client.Call("shot", ""), noImage)
 	}
 }
 
@@ -213,11 +214,11 @@ func TestStructuredOutputIsOptInAndAlwaysAnObject(t *testing.T) {
 
 	for name, want := range map[string]string{"small": `{"names":null}`, "nil": `{}`, "plain": `null`, "list": `null`} {
 		got, _ := json.Marshal(raw(t, client, name, "{}").StructuredContent)
-		equal(t, name+string(got), name+want)
+		check.Equal(t, name+string(got), name+want)
 	}
-	equal(t, len(raw(t, client, "large", "{}").StructuredContent.(map[string]any)["names"].([]any)), 1000)
+	check.Equal(t, len(raw(t, client, "large", "{}").StructuredContent.(map[string]any)["names"].([]any)), 1000)
 	for _, tool := range listed(t, client.ClientSession) {
-		equal(t, tool.OutputSchema == nil, tool.Name == "plain" || tool.Name == "list")
+		check.Equal(t, tool.OutputSchema == nil, tool.Name == "plain" || tool.Name == "list")
 	}
 }
 
@@ -227,7 +228,7 @@ func TestAnnotationsReachTheClient(t *testing.T) {
 	addText(b, bridge.Tool{Name: "wipe", Destructive: true, Idempotent: true}, "")
 	for _, tool := range listed(t, bridgetest.Connect(t, b).ClientSession) {
 		hints, wipe := tool.Annotations, tool.Name == "wipe"
-		equal(t, [3]bool{hints.ReadOnlyHint, hints.IdempotentHint, *hints.DestructiveHint}, [3]bool{!wipe, wipe, wipe})
+		check.Equal(t, [3]bool{hints.ReadOnlyHint, hints.IdempotentHint, *hints.DestructiveHint}, [3]bool{!wipe, wipe, wipe})
 	}
 }
 
@@ -246,8 +247,8 @@ func TestWiringMistakesAreNamedAndStopServing(t *testing.T) {
 	b.Attach("game", game)
 	b.Gate("missing")
 
-	says(t, b.Err(), `"["`, `"twice"`, `"has.dot"`, "longlong", `"tagged"`, "Count", `"both"`, `named "game"`, `"missing"`, `"gameless"`)
-	says(t, b.ServeStream(t.Context(), strings.NewReader(""), new(bytes.Buffer)), `"twice"`)
+	check.Says(t, b.Err(), `"["`, `"twice"`, `"has.dot"`, "longlong", `"tagged"`, "Count", `"both"`, `named "game"`, `"missing"`, `"gameless"`)
+	check.Says(t, b.ServeStream(t.Context(), strings.NewReader(""), new(bytes.Buffer)), `"twice"`)
 }
 
 func TestFiltersHideToolsAndSayWhy(t *testing.T) {
@@ -257,10 +258,10 @@ func TestFiltersHideToolsAndSayWhy(t *testing.T) {
 	addText(b, bridge.Tool{Name: "look", ReadOnly: true}, "")
 	client := bridgetest.Connect(t, b)
 
-	equal(t, strings.Join(client.ToolNames(), ","), "get_time")
+	check.Equal(t, strings.Join(client.ToolNames(), ","), "get_time")
 	for name, want := range map[string]string{"set_time": "turns it off", "look": "turns it off", "get_tim": `did you mean "get_time"`} {
 		_, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: name})
-		says(t, err, want)
+		check.Says(t, err, want)
 	}
 }
 
@@ -275,8 +276,8 @@ func TestTheServerTakesToolsAndResourcesOfItsOwn(t *testing.T) {
 	client := bridgetest.Connect(t, b)
 
 	_, err := client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "game://map"})
-	says(t, err, "no map")
-	equal(t, client.CallError("native", ""), "from the SDK")
+	check.Says(t, err, "no map")
+	check.Equal(t, client.CallError("native", ""), "from the SDK")
 }
 
 func TestAToolOfASetThatForwardsHasTheMarginOfForward(t *testing.T) {
@@ -284,7 +285,7 @@ func TestAToolOfASetThatForwardsHasTheMarginOfForward(t *testing.T) {
 		b := newBridge(t, nil)
 		game, walk := b.Attach("game", deadlines("")), bridge.Tool{Name: "walk", TimeoutArgument: "timeout"}
 		walk.Input, _ = schema.For[timed]()
-		equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: walk, Handler: game.Forwarder(walk), Game: game}}), nil)
-		equal(t, call(t, b, "walk", `{"timeout":1}`), "2s")
+		check.Equal(t, b.NewToolSet().Replace([]bridge.RawTool{{Tool: walk, Handler: game.Forwarder(walk), Game: game}}), nil)
+		check.Equal(t, call(t, b, "walk", `{"timeout":1}`), "2s")
 	})
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -57,7 +58,7 @@ func TestEachClientGetsPagesThatItShowsWhole(t *testing.T) {
 		for name, text := range texts {
 			page := textOf(client(name, "{}").Content[0])
 			if !strings.Contains(c[2], name) {
-				equal(t, page, text)
+				check.Equal(t, page, text)
 			} else if !strings.HasPrefix(page, "[Cut: ") || !strings.Contains(page[:200], `"handle":"`) || len(page) > 32<<10 || strings.Count(page, "\n") > 1990 {
 				t.Errorf("%s, %s: %d bytes: %.200q", c[0], name, len(page), page)
 			}
@@ -72,8 +73,8 @@ func TestGeminiIsGivenNoJSONButObjects(t *testing.T) {
 	gemini, other := imitating(s, "gemini-cli-mcp-client", "2025-11-25"), imitating(s, "other", "2025-11-25")
 	for text, want := range map[string]string{"[1]": `{"result":[1]}`, "5": `{"result":5}`, "true": `{"result":true}`, "null": `{"result":null}`, "{}": "{}", "done": "done"} {
 		args := fmt.Sprintf(`{"Text":%q,"wait_for_previous":true}`, text)
-		equal(t, textOf(gemini("echo", args).Content[0]), want)
-		equal(t, textOf(other("echo", args).Content[0]), text)
+		check.Equal(t, textOf(gemini("echo", args).Content[0]), want)
+		check.Equal(t, textOf(other("echo", args).Content[0]), text)
 	}
 }
 
@@ -85,8 +86,8 @@ func TestWhatAClientAddsIsDroppedUnlessTheToolDeclaresIt(t *testing.T) {
 		Progress int `json:"task_progress"`
 	}](b, echo, bridge.Tool{Name: "declares"})
 
-	equal(t, call(t, b, "open", `{"toolCallId":"c","n":1,"wait_for_previous":true,"task_progress":"- [x]"}`), `{"n":1}`)
-	equal(t, call(t, b, "declares", `{"toolCallId":"c","task_progress":5}`), `{"task_progress":5}`)
+	check.Equal(t, call(t, b, "open", `{"toolCallId":"c","n":1,"wait_for_previous":true,"task_progress":"- [x]"}`), `{"n":1}`)
+	check.Equal(t, call(t, b, "declares", `{"toolCallId":"c","task_progress":5}`), `{"task_progress":5}`)
 }
 
 func TestHintsAndMetaReachTheClient(t *testing.T) {
@@ -94,7 +95,7 @@ func TestHintsAndMetaReachTheClient(t *testing.T) {
 	addText(b, bridge.Tool{Name: "closed", ClosedWorld: true, Meta: map[string]any{"k": "v"}}, "")
 	addText(b, bridge.Tool{Name: "plain"}, "")
 	tools := listed(t, bridgetest.Connect(t, b).ClientSession)
-	equal(t, fmt.Sprint(*tools[0].Annotations.OpenWorldHint, tools[0].Meta, tools[1].Annotations.OpenWorldHint), "false map[k:v] <nil>")
+	check.Equal(t, fmt.Sprint(*tools[0].Annotations.OpenWorldHint, tools[0].Meta, tools[1].Annotations.OpenWorldHint), "false map[k:v] <nil>")
 }
 
 // noise is a PNG that cannot be compressed.
@@ -111,7 +112,7 @@ func TestPicturesAreConvertedScaledOrDescribed(t *testing.T) {
 		t.Skip("it scales large pictures")
 	}
 	var bitmap bytes.Buffer
-	equal(t, bmp.Encode(&bitmap, image.NewGray(image.Rect(0, 0, 4, 3))), nil)
+	check.Equal(t, bmp.Encode(&bitmap, image.NewGray(image.Rect(0, 0, 4, 3))), nil)
 	absurd := picture(t)
 	binary.BigEndian.PutUint64(absurd[16:], 60000<<32|60000)
 	binary.BigEndian.PutUint32(absurd[29:], crc32.ChecksumIEEE(absurd[12:29]))
@@ -133,17 +134,17 @@ func TestPicturesAreConvertedScaledOrDescribed(t *testing.T) {
 		return fmt.Sprintf("%s %dx%d", format, config.Width, config.Height)
 	}
 
-	equal(t, shown(client("bitmap", "{}"), 2000), "png 4x3")
-	equal(t, shown(client("mislabelled", "{}"), 2000), "png 2x2")
-	equal(t, shown(client("large", "{}"), 5<<20), "jpeg 2100x2000")
-	equal(t, bytes.Equal(client("modest", "{}").Content[0].(*mcp.ImageContent).Data, modest), true)
-	says(t, textOf(client("empty", "{}").Content[0]), "left out", "not a PNG")
-	says(t, textOf(client("absurd", "{}").Content[0]), "left out", "60000x60000")
-	says(t, textOf(client("long", "{}").Content[1]), "from 16000x10 to 8000x5", "by 2 ")
-	equal(t, len(client("torn", "{}").Content[0].(*mcp.ImageContent).Data), 20)
-	says(t, textOf(desktop("torn", "{}").Content[0]), "left out", "cannot be read")
+	check.Equal(t, shown(client("bitmap", "{}"), 2000), "png 4x3")
+	check.Equal(t, shown(client("mislabelled", "{}"), 2000), "png 2x2")
+	check.Equal(t, shown(client("large", "{}"), 5<<20), "jpeg 2100x2000")
+	check.Equal(t, bytes.Equal(client("modest", "{}").Content[0].(*mcp.ImageContent).Data, modest), true)
+	check.Says(t, textOf(client("empty", "{}").Content[0]), "left out", "not a PNG")
+	check.Says(t, textOf(client("absurd", "{}").Content[0]), "left out", "60000x60000")
+	check.Says(t, textOf(client("long", "{}").Content[1]), "from 16000x10 to 8000x5", "by 2 ")
+	check.Equal(t, len(client("torn", "{}").Content[0].(*mcp.ImageContent).Data), 20)
+	check.Says(t, textOf(desktop("torn", "{}").Content[0]), "left out", "cannot be read")
 	scaled := desktop("modest", "{}")
-	says(t, textOf(scaled.Content[1]), "from 1200x1000 to "+strings.TrimPrefix(shown(scaled, 900_000), "jpeg "))
+	check.Says(t, textOf(scaled.Content[1]), "from 1200x1000 to "+strings.TrimPrefix(shown(scaled, 900_000), "jpeg "))
 }
 
 func TestADecoderThatPanicsCostsOneImage(t *testing.T) {
@@ -153,9 +154,9 @@ func TestADecoderThatPanicsCostsOneImage(t *testing.T) {
 		return []bridge.Image{{Data: []byte("CURSED")}, {Data: picture(t)}}, nil
 	})
 	result, err := b.Call(t.Context(), bridge.Request{Name: "shots"})
-	equal(t, err, nil)
-	equal(t, len(result.Images), 1)
-	says(t, result.Text, "Image 1", "left out")
+	check.Equal(t, err, nil)
+	check.Equal(t, len(result.Images), 1)
+	check.Says(t, result.Text, "Image 1", "left out")
 }
 
 func TestPicturesAreFoundAnywhereInAnAnnouncedToolsResult(t *testing.T) {
@@ -171,7 +172,7 @@ func TestPicturesAreFoundAnywhereInAnAnnouncedToolsResult(t *testing.T) {
 	} {
 		fake.Reply("shot", reply)
 		result, err := b.Call(t.Context(), bridge.Request{Name: "shot"})
-		equal(t, err, nil)
-		equal(t, fmt.Sprint(result.Text, " ", len(result.Images)), want)
+		check.Equal(t, err, nil)
+		check.Equal(t, fmt.Sprint(result.Text, " ", len(result.Images)), want)
 	}
 }

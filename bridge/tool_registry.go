@@ -78,7 +78,8 @@ func (b *Bridge) newEntry(tool RawTool) (*entry, error) {
 func (b *Bridge) complete(e *entry) (err error) {
 	switch {
 	case e.Name == "" || len(e.Name) > maxName || unsafeInName.MatchString(e.Name):
-		return errors.New("some clients refuse this name; use 1 to 64 letters, digits, _ and -, and put the game's own name in Method")
+		return errors.New("some clients refuse this name; use 1 to 64 letters, digits, _ and -, " +
+			"and put the game's own name in Method")
 	case e.Structured && e.Image != "":
 		return errors.New("some clients drop an image beside structured content; set Image or Structured, not both")
 	case e.ReadOnly && e.Additive, e.Destructive && (e.ReadOnly || e.Additive):
@@ -90,15 +91,19 @@ func (b *Bridge) complete(e *entry) (err error) {
 	if err := e.settleTimeout(); err != nil {
 		return err
 	}
-	if e.builtIn = e.Meta[clients.BuiltInKey] != nil; e.builtIn {
+	e.builtIn = e.Meta[clients.BuiltInKey] != nil
+	if e.builtIn {
 		e.Meta = nil
 	}
 	if _, err := json.Marshal(e.Meta); err != nil {
 		return fmt.Errorf("its Meta is not JSON: %w", err)
 	}
 	if len(b.instances) > 0 && !e.Local {
-		property, _ := jsonx.Marshal(map[string]any{"type": "string", "enum": b.instances, "description": "Which game to act on."})
-		if e.Input, err = e.Input.With(gameArgument, property); err != nil {
+		property, _ := jsonx.Marshal(map[string]any{
+			"type": "string", "enum": b.instances, "description": "Which game to act on.",
+		})
+		e.Input, err = e.Input.With(gameArgument, property)
+		if err != nil {
 			return fmt.Errorf("a bridge with several games needs the argument %q for itself: %w", gameArgument, err)
 		}
 	}
@@ -109,7 +114,8 @@ func (b *Bridge) complete(e *entry) (err error) {
 // holds b.mu.
 func (b *Bridge) put(e *entry) {
 	old := b.tools[e.Name]
-	switch b.tools[e.Name] = e; {
+	b.tools[e.Name] = e
+	switch {
 	case !b.lists(e):
 		b.own.withdraw(e.Name)
 	case old == nil || !b.lists(old) || !old.looksLike(e):
@@ -124,7 +130,8 @@ func (b *Bridge) offers(e *entry) bool {
 		return ok
 	}
 	needed := b.opts.Compact && (e.Name == listGameToolsName || e.Name == callGameToolName) // to reach any other
-	return (e.ReadOnly || !b.opts.ReadOnly) && (len(b.opts.Tools) == 0 || needed || slices.ContainsFunc(b.opts.Tools, matches))
+	return (e.ReadOnly || !b.opts.ReadOnly) &&
+		(len(b.opts.Tools) == 0 || needed || slices.ContainsFunc(b.opts.Tools, matches))
 }
 
 // lists reports whether e is in tools/list.
@@ -150,7 +157,8 @@ func (b *Bridge) find(ctx context.Context, name string) (*entry, error) {
 	if e == nil {
 		b.awaitCatalogs(ctx, (*catalog).complete)
 		b.relist(ctx)
-		if e = b.lookup(name); e == nil {
+		e = b.lookup(name)
+		if e == nil {
 			e = b.lookup(clients.BareName(name, b.name))
 		}
 	}
@@ -171,13 +179,15 @@ func (b *Bridge) find(ctx context.Context, name string) (*entry, error) {
 		return nil, fmt.Errorf("unknown tool %.100q; did you mean %q?", name, near)
 	}
 	if slices.Contains(names, listGameToolsName) {
-		return nil, fmt.Errorf("unknown tool %.100q; %s finds the game's tools, and %s calls them", name, listGameToolsName, callGameToolName)
+		return nil, fmt.Errorf("unknown tool %.100q; %s finds the game's tools, and %s calls them",
+			name, listGameToolsName, callGameToolName)
 	}
 	return nil, fmt.Errorf("unknown tool %.100q", name)
 }
 
 func filteredOut(name string) error {
-	return fmt.Errorf("unknown tool %.100q: the bridge was started with a read-only or tool filter that turns it off", name)
+	return fmt.Errorf("unknown tool %.100q: the bridge was started with a read-only or tool filter that turns it off",
+		name)
 }
 
 func (b *Bridge) offered() (tools []Tool) {

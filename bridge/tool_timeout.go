@@ -49,7 +49,8 @@ func (e *entry) settleTimeout() error {
 
 // timeout returns how long the call may take.
 func (c *call) timeout() time.Duration {
-	t, usual := c.entry.timeout, cmp.Or(c.entry.Timeout, c.bridge.opts.Timeout)
+	t := c.entry.timeout
+	usual := cmp.Or(c.entry.Timeout, c.bridge.opts.Timeout)
 	asked := jsonx.Parse(c.Args).Get(gjson.Escape(t.name))
 	if t.name == "" || asked.Type != gjson.Number || asked.Num <= 0 {
 		return usual
@@ -71,7 +72,8 @@ func isDuration(args reflect.Type, argument string) bool {
 	}
 	return slices.ContainsFunc(reflect.VisibleFields(args), func(f reflect.StructField) bool {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		return name == argument && (f.Type == reflect.TypeFor[time.Duration]() || f.Type == reflect.TypeFor[*time.Duration]())
+		return name == argument && (f.Type == reflect.TypeFor[time.Duration]() ||
+			f.Type == reflect.TypeFor[*time.Duration]())
 	})
 }
 

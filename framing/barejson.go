@@ -70,7 +70,8 @@ func skipToValue(r *bufio.Reader) error {
 		case opens(start[0]):
 			return nil
 		case bytes.IndexByte(between, start[0]) < 0:
-			return fmt.Errorf("%w: want a JSON object or array, got %q: %s", ErrMalformed, opening(start), cmp.Or(guess(start), "check the framing"))
+			return fmt.Errorf("%w: want a JSON object or array, got %q: %s",
+				ErrMalformed, opening(start), cmp.Or(guess(start), "check the framing"))
 		}
 		_, _ = r.Discard(1)
 	}
@@ -98,7 +99,8 @@ func (s *brackets) advance(chunk []byte) (n int, closed bool) {
 		case opens(b):
 			s.depth++
 		case b == '}' || b == ']':
-			if s.depth--; s.depth == 0 {
+			s.depth--
+			if s.depth == 0 {
 				return i + 1, true
 			}
 		}

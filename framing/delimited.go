@@ -45,7 +45,8 @@ func (d Delimited) WriteFrame(w io.Writer, msg []byte) error {
 		return tooLarge(limit(d.Max))
 	}
 	if i := bytes.IndexByte(msg, d.End); i >= 0 {
-		return fmt.Errorf("%w: the message holds the delimiter %q at byte %d; escape it, or use a length prefix", ErrMalformed, d.End, i)
+		return fmt.Errorf("%w: the message holds the delimiter %q at byte %d; escape it, or use a length prefix",
+			ErrMalformed, d.End, i)
 	}
 	_, err := w.Write(slices.Concat(msg, []byte{d.End}))
 	return err

@@ -57,7 +57,8 @@ func readBody(r io.Reader, n int) ([]byte, error) {
 		if _, err := io.ReadFull(r, body[have:]); err != nil {
 			return nil, midFrame(err)
 		}
-		if have = len(body); have == n {
+		have = len(body)
+		if have == n {
 			return body, nil
 		}
 		grown := make([]byte, have+min(n-have, 4*have))

@@ -62,7 +62,8 @@ func (c ContentLength) ReadFrame(r *bufio.Reader) ([]byte, error) {
 		}
 		started = true
 		name, value, found := bytes.Cut(line, []byte(":"))
-		if name = bytes.TrimSpace(name); !found || bytes.ContainsAny(name, " /") {
+		name = bytes.TrimSpace(name)
+		if !found || bytes.ContainsAny(name, " /") {
 			return nil, notHeader(line)
 		}
 		if bytes.EqualFold(name, []byte("Content-Length")) {
@@ -101,7 +102,8 @@ func readHeader(r *bufio.Reader, room int) ([]byte, error) {
 }
 
 func notHeader(start []byte) error {
-	return fmt.Errorf("%w: want a header, got %q: %s", ErrMalformed, opening(start), cmp.Or(guess(start), "check the framing"))
+	return fmt.Errorf("%w: want a header, got %q: %s",
+		ErrMalformed, opening(start), cmp.Or(guess(start), "check the framing"))
 }
 
 // WriteFrame implements [Framing].

@@ -51,12 +51,15 @@ func (p LengthPrefix) ReadFrame(r *bufio.Reader) ([]byte, error) {
 	n, most := length(prefix, p.BigEndian), uint64(limit(p.Max))
 	own := p.own(width)
 	if n < own {
-		return nil, fmt.Errorf("%w: the prefix % x is too small to count itself; check Inclusive and Width", ErrMalformed, prefix)
+		return nil, fmt.Errorf("%w: the prefix % x is too small to count itself; check Inclusive and Width",
+			ErrMalformed, prefix)
 	}
-	if n -= own; n > most {
+	n -= own
+	if n > most {
 		cause := guess(prefix)
 		if swapped := length(prefix, !p.BigEndian) - own; cause == "" && swapped <= most {
-			cause = fmt.Sprintf("the other byte order gives %d bytes; try BigEndian: %t, or raise Max", swapped, !p.BigEndian)
+			cause = fmt.Sprintf("the other byte order gives %d bytes; try BigEndian: %t, or raise Max",
+				swapped, !p.BigEndian)
 		}
 		return nil, fmt.Errorf("%w: the prefix % x claims %d bytes and the cap is %d: %s",
 			ErrTooLarge, prefix, n, most, cmp.Or(cause, "check the framing and its Width, or raise Max"))

@@ -77,7 +77,8 @@ func (t Terminated) WriteFrame(w io.Writer, msg []byte) error {
 	frame := slices.Concat(msg, end)
 	// The whole frame is searched, since "a!" and "!!" would end after "a".
 	if i := bytes.Index(frame, end); i < len(msg) {
-		return fmt.Errorf("%w: the terminator %q would end the message at byte %d; escape it, or use a length prefix", ErrMalformed, end, i)
+		return fmt.Errorf("%w: the terminator %q would end the message at byte %d; escape it, or use a length prefix",
+			ErrMalformed, end, i)
 	}
 	_, err := w.Write(frame)
 	return err

@@ -28,8 +28,11 @@ type step struct {
 var unconstrained = anything()
 
 func (n *node) check(v gjson.Result) ([]byte, error) {
-	c := checker{out: make([]byte, 0, len(v.Raw)+32), path: make([]step, 0, 4), room: maxArgumentBytes, steps: maxMatchSteps}
-	if c.value(n, v); len(c.faults) > 0 {
+	c := checker{
+		out: make([]byte, 0, len(v.Raw)+32), path: make([]step, 0, 4), room: maxArgumentBytes, steps: maxMatchSteps,
+	}
+	c.value(n, v)
+	if len(c.faults) > 0 {
 		return nil, &Error{Faults: c.faults}
 	}
 	return c.out, nil

@@ -24,7 +24,8 @@ func (d *describer) fieldsOf(t reflect.Type) ([]field, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 && !d.output && t.NumField() > 0 && !t.Field(0).IsExported() && t.Field(0).Name != "_" && !t.Field(0).Anonymous {
+	if len(all) == 0 && !d.output && t.NumField() > 0 && !t.Field(0).IsExported() && t.Field(0).Name != "_" &&
+		!t.Field(0).Anonymous {
 		return nil, fmt.Errorf("no field is exported, so JSON can fill none; begin %s with a capital", t.Field(0).Name)
 	}
 	var visible []field
@@ -34,7 +35,9 @@ func (d *describer) fieldsOf(t reflect.Type) ([]field, error) {
 			if i == j || other.key != f.key {
 				continue
 			}
-			if other.depth == f.depth && !slices.ContainsFunc(all, func(o field) bool { return o.key == f.key && o.depth < f.depth }) {
+			if other.depth == f.depth && !slices.ContainsFunc(all, func(o field) bool {
+				return o.key == f.key && o.depth < f.depth
+			}) {
 				return nil, fmt.Errorf("fields %s and %s are both called %q in JSON", f.Name, other.Name, f.key)
 			}
 			hidden, f.shadows = hidden || other.depth < f.depth, true

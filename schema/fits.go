@@ -64,7 +64,8 @@ func decodes(t reflect.Type, before, after string) func([]byte) string {
 	return func(raw []byte) (wanted string) {
 		defer func() {
 			if p := recover(); p != nil {
-				wanted = "a value that can be read (" + shorten(fmt.Sprintf("decoding %v panicked: %v", t, p), maxListed) + ")"
+				wanted = "a value that can be read (" +
+					shorten(fmt.Sprintf("decoding %v panicked: %v", t, p), maxListed) + ")"
 			}
 		}()
 		if err := jsonx.Decode([]byte(before+string(raw)+after), reflect.New(t).Interface()); err != nil {

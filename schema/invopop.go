@@ -63,7 +63,9 @@ func outline(level *invopop.Schema) *node {
 		if len(property.OneOf) > 0 { // It is nullable.
 			property = property.OneOf[0]
 		}
-		n.put(pair.Key, member{&node{kinds: kindAny, description: property.Description}, slices.Contains(level.Required, pair.Key)})
+		n.put(pair.Key, member{
+			&node{kinds: kindAny, description: property.Description}, slices.Contains(level.Required, pair.Key),
+		})
 	}
 	return n
 }

@@ -9,7 +9,8 @@ import (
 
 // size is about what n, without its children, costs to copy or to write.
 func (n *node) size() int {
-	size := len(n.title) + len(n.description) + len(n.preset) + len(n.rules["pattern"]) + len(n.rules["format"]) + len(n.rules["contentEncoding"])
+	size := len(n.title) + len(n.description) + len(n.preset) + len(n.rules["pattern"]) + len(n.rules["format"]) +
+		len(n.rules["contentEncoding"])
 	for _, list := range [][]string{n.enum, n.examples, n.names, n.meanings} {
 		for _, s := range list {
 			size += len(s) + 4
@@ -29,8 +30,11 @@ func (r *reader) both(a, b *node) *node {
 	}
 	n := a.clone()
 	n.kinds = cmp.Or(a.kinds&b.kinds, a.kinds)
-	n.title, n.description = cmp.Or(a.title, b.title), cmp.Or(a.description, b.description)
-	n.preset, n.first, n.hint = cmp.Or(a.preset, b.preset), cmp.Or(a.first, b.first), nil
+	n.title = cmp.Or(a.title, b.title)
+	n.description = cmp.Or(a.description, b.description)
+	n.preset = cmp.Or(a.preset, b.preset)
+	n.first = cmp.Or(a.first, b.first)
+	n.hint = nil
 	if len(a.enum) == 0 {
 		n.enum = b.enum
 	}
@@ -43,7 +47,9 @@ func (r *reader) both(a, b *node) *node {
 	for keyword, value := range b.rules {
 		n.setRule(keyword, cmp.Or(a.rules[keyword], value))
 	}
-	n.items, n.others, n.closed = r.both(a.items, b.items), r.both(a.others, b.others), a.closed || b.closed
+	n.items = r.both(a.items, b.items)
+	n.others = r.both(a.others, b.others)
+	n.closed = a.closed || b.closed
 	for _, name := range b.names {
 		first, second := a.members[name], b.members[name]
 		n.put(name, member{r.both(first.node, second.node), first.required || second.required})
@@ -88,7 +94,10 @@ func (r *reader) either(a, b *node) *node {
 		n.items = r.either(x.items, y.items)
 	}
 	if x, y := deciders(a, b, kindObject); x == y {
-		n.names, n.members, n.others, n.closed = slices.Clip(x.names), maps.Clone(x.members), x.others, x.closed
+		n.names = slices.Clip(x.names)
+		n.members = maps.Clone(x.members)
+		n.others = x.others
+		n.closed = x.closed
 	} else {
 		r.eitherMembers(n, x, y)
 	}
@@ -98,8 +107,10 @@ func (r *reader) either(a, b *node) *node {
 // describeUnion keeps what each branch says of its own values.
 func (n *node) describeUnion(a, b *node) {
 	alike := a.title == b.title && a.description == b.description
-	if alike || a.kinds == kindNull || b.kinds == kindNull || len(a.enum)+len(b.enum)+len(a.meanings)+len(b.meanings) == 0 {
-		n.title, n.description = cmp.Or(a.title, b.title), cmp.Or(a.description, b.description)
+	if alike || a.kinds == kindNull || b.kinds == kindNull ||
+		len(a.enum)+len(b.enum)+len(a.meanings)+len(b.meanings) == 0 {
+		n.title = cmp.Or(a.title, b.title)
+		n.description = cmp.Or(a.description, b.description)
 		n.meanings = slices.Concat(a.meanings, b.meanings)
 		return
 	}
@@ -131,7 +142,8 @@ func deciders(a, b *node, kind kinds) (*node, *node) {
 }
 
 func (r *reader) eitherMembers(n, a, b *node) {
-	switch n.closed = a.closed && b.closed; {
+	n.closed = a.closed && b.closed
+	switch {
 	case a.closed:
 		n.others = b.others
 	case b.closed:

@@ -60,7 +60,8 @@ func (n *node) shown() *node { return cmp.Or(n.hint, n) }
 // the one type that can spell both.
 func (n *node) spelt() bool {
 	other := n.kinds &^ (kindNull | kindString)
-	return n.kinds&kindString != 0 && n.first&other != 0 && n.first&kindString == 0 && (other == kindBoolean || other&^kindNumber == 0)
+	return n.kinds&kindString != 0 && n.first&other != 0 && n.first&kindString == 0 &&
+		(other == kindBoolean || other&^kindNumber == 0)
 }
 
 // clone returns a copy that shares only its children with n.
@@ -103,7 +104,10 @@ func (n *node) loosen() {
 	if n.kinds&kindNull != 0 {
 		n.kinds = kindAny
 	}
-	n.rules, n.enum, n.preset, n.closed = nil, nil, "", false
+	n.rules = nil
+	n.enum = nil
+	n.preset = ""
+	n.closed = false
 	for name, m := range n.members {
 		n.members[name] = member{node: m.node}
 	}
@@ -119,7 +123,8 @@ func portableName(name string) bool {
 
 func checkName(name string) error {
 	if !portableName(name) {
-		return fmt.Errorf("some clients refuse the property name %s: use 1 to 64 of a-z, A-Z, 0-9, _, . and -", shorten(quote(name), maxQuoted))
+		return fmt.Errorf("some clients refuse the property name %s: use 1 to 64 of a-z, A-Z, 0-9, _, . and -",
+			shorten(quote(name), maxQuoted))
 	}
 	return nil
 }

@@ -18,10 +18,11 @@ func (c *checker) object(n *node, v gjson.Result) {
 		name := text(key)
 		c.path[last].name = name
 		m, known := n.members[name]
-		// An open object takes any name, but a slip must not leave a member absent.
+		// An open object takes any name, but a typo must not leave a member absent.
 		var meant string
 		if !known && !n.closed && len(n.names) > 0 && !c.vetting {
-			if meant, known = n.indexed().near().Find(name); meant != "" && given == nil {
+			meant, known = n.indexed().near().Find(name)
+			if meant != "" && given == nil {
 				given = c.given(n, v)
 			}
 			if given[meant] {

@@ -56,7 +56,8 @@ var portablePattern = sync.OnceValue(func() *regexp.Regexp {
 // ambiguous reports whether a class may open with ], which is a member to RE2
 // and the end to JavaScript.
 func ambiguous(pattern string) bool {
-	return strings.Contains(pattern, "[^]") || strings.Contains(pattern, "[]") && !portablePattern().MatchString(pattern)
+	return strings.Contains(pattern, "[^]") ||
+		strings.Contains(pattern, "[]") && !portablePattern().MatchString(pattern)
 }
 
 var (

@@ -54,7 +54,8 @@ func (n *node) portable() *node {
 	switch typeName := n.kinds.name(); {
 	case len(n.enum) > 0 && (typeName != "string" || slices.Contains(n.enum, `""`)):
 		// Gemini's API takes only enums of strings that are not empty.
-		p.enum, notes = nil, append(notes, "one of "+strings.Join(n.enum, ", "))
+		p.enum = nil
+		notes = append(notes, "one of "+strings.Join(n.enum, ", "))
 	case n.spelt():
 		notes = append(notes, n.wanted())
 	case typeName == "" && n.kinds != kindAny:

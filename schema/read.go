@@ -53,11 +53,13 @@ func (r *reader) read(doc []byte) (*node, error) {
 	if err := checkJSON(doc, maxSchemaBytes); err != nil {
 		return nil, err
 	}
-	if r.root = gjson.ParseBytes(doc); !r.root.IsObject() && !r.root.IsBool() {
+	r.root = gjson.ParseBytes(doc)
+	if !r.root.IsObject() && !r.root.IsBool() {
 		return nil, errors.New("a schema must be a JSON object, not " + kindOf(r.root).String())
 	}
 	r.legacy = strings.Contains(r.root.Get("$schema").Str, "draft-0")
-	r.contents, r.targets = map[string]map[string]gjson.Result{}, map[string]target{}
+	r.contents = map[string]map[string]gjson.Result{}
+	r.targets = map[string]target{}
 	r.budget = min(baseBudget+budgetPerByte*len(doc), maxBudget)
 	n := r.node(r.root)
 	return n, r.err
@@ -65,7 +67,8 @@ func (r *reader) read(doc []byte) (*node, error) {
 
 // spend reports whether reading may go on.
 func (r *reader) spend(size int) bool {
-	if r.budget -= stepCost + size; r.budget < 0 {
+	r.budget -= stepCost + size
+	if r.budget < 0 {
 		r.fail(errTooLarge)
 	}
 	return r.err == nil
@@ -87,9 +90,12 @@ func (r *reader) node(v gjson.Result) *node {
 		return anything()
 	}
 	doc := v.Map()
-	n := &node{kinds: kindAny, title: text(doc["title"]), description: text(doc["description"]), preset: doc["default"].Raw}
+	n := &node{
+		kinds: kindAny, title: text(doc["title"]), description: text(doc["description"]), preset: doc["default"].Raw,
+	}
 	if ref := doc["$ref"]; ref.Exists() {
-		if n = r.both(n, r.follow(text(ref))); r.legacy {
+		n = r.both(n, r.follow(text(ref)))
+		if r.legacy {
 			return n
 		}
 	}
@@ -235,7 +241,8 @@ func (r *reader) follow(ref string) *node {
 		known.inlined, r.inlined = len(v.Raw)+r.inlined-before, before
 		r.targets[pointer] = known
 	}
-	if r.inlined += known.inlined; r.inlined > maxBudget {
+	r.inlined += known.inlined
+	if r.inlined > maxBudget {
 		r.fail(errTooLarge)
 	}
 	return orAnything(known.node)
@@ -245,7 +252,8 @@ func (r *reader) find(pointer string) gjson.Result {
 	v, end := r.root, 0
 	for token := range strings.SplitSeq(pointer[1:], "/") {
 		name := strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
-		if v = r.contentsOf(pointer[:end], v)[name]; !v.Exists() {
+		v = r.contentsOf(pointer[:end], v)[name]
+		if !v.Exists() {
 			break
 		}
 		end += 1 + len(token)
@@ -286,7 +294,8 @@ func (r *reader) settle(n *node) {
 	n.preset = r.vetted(n, n.preset)
 	var examples []string
 	for _, example := range n.examples {
-		if example = r.vetted(n, example); example != "" {
+		example = r.vetted(n, example)
+		if example != "" {
 			examples = append(examples, example)
 		}
 	}
@@ -301,7 +310,8 @@ func (r *reader) vetted(n *node, raw string) string {
 	// A step of a pattern costs about a sixteenth of a unit of the budget.
 	c := checker{vetting: true, room: maxSchemaBytes, steps: 16 * int64(r.budget)}
 	checked, ok := c.try(n, gjson.Parse(raw))
-	if r.budget = int(max(c.steps, 0) / 16); !r.spend(len(checked)) || !ok {
+	r.budget = int(max(c.steps, 0) / 16)
+	if !r.spend(len(checked)) || !ok {
 		return ""
 	}
 	return string(checked)

@@ -125,10 +125,12 @@ func (c *checker) obeys(n *node, v gjson.Result, checked []byte) bool {
 			(unit == "" || new(big.Rat).Quo(exact(v.Raw), exact(unit)).IsInt())
 	case len(n.rules) > 0 && v.Type == gjson.String:
 		s, x := text(v), n.indexed()
-		if length := utf8.RuneCountInString(s); length < n.count("minLength", 0) || length > n.count("maxLength", length) {
+		if length := utf8.RuneCountInString(s); length < n.count("minLength", 0) ||
+			length > n.count("maxLength", length) {
 			return false
 		}
-		if c.steps -= int64(x.steps) * int64(len(s)+1); c.steps < 0 {
+		c.steps -= int64(x.steps) * int64(len(s)+1)
+		if c.steps < 0 {
 			c.stop("too much text to match against its patterns; send less in one call")
 		}
 		return c.stopped || x.pattern == nil || x.pattern.MatchString(s)

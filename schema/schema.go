@@ -59,7 +59,8 @@ func Output[T any]() (json.RawMessage, error) {
 // an object, has a property name that clients refuse, or is past a limit.
 // It reads no file and no URL.
 func Parse(doc []byte) (*Schema, error) {
-	if doc = trim(doc); isAbsent(doc) || string(doc) == `""` || len(doc) > 1 && doc[0] == '[' && string(trim(doc[1:])) == "]" {
+	doc = trim(doc)
+	if isAbsent(doc) || string(doc) == `""` || len(doc) > 1 && doc[0] == '[' && string(trim(doc[1:])) == "]" {
 		return publish(&node{kinds: kindObject, closed: true})
 	}
 	root, err := read(doc)
@@ -111,7 +112,8 @@ func (s *Schema) MarshalJSON() ([]byte, error) {
 // null args mean {}. Numbers keep their digits, and text is escaped only where
 // JSON demands it. Every error is an [*Error].
 func (s *Schema) Check(args []byte) (json.RawMessage, error) {
-	if args = trim(args); isAbsent(args) {
+	args = trim(args)
+	if isAbsent(args) {
 		args = []byte("{}")
 	}
 	if err := checkJSON(args, maxArgumentBytes); err != nil {
@@ -157,6 +159,7 @@ const (
 )
 
 var (
-	errTooLarge = errors.New("larger than the limit of 256 KiB once written out in full, or too costly to merge for its size")
-	errTooDeep  = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+	errTooLarge = errors.New("larger than the limit of 256 KiB once written out in full, " +
+		"or too costly to merge for its size")
+	errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 )

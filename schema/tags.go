@@ -15,7 +15,8 @@ import (
 // checkTagSyntax catches the tags that reflect silently reads as absent.
 func checkTagSyntax(tag reflect.StructTag) error {
 	for _, key := range []string{"json", "jsonschema", "jsonschema_description"} {
-		if _, ok := tag.Lookup(key); !ok && (strings.Contains(string(tag), key+`:"`) || strings.Contains(string(tag), key+`: "`)) {
+		if _, ok := tag.Lookup(key); !ok && (strings.Contains(string(tag), key+`:"`) ||
+			strings.Contains(string(tag), key+`: "`)) {
 			return fmt.Errorf(`the %s tag is malformed: write key:"value", with a space between tags and every backslash doubled`, key)
 		}
 	}
@@ -194,7 +195,8 @@ func (n *node) setDefault(values []string) error {
 		v = stringValue(values[0])
 	}
 	var err error
-	if n.preset, err = passes(n, v); err != nil {
+	n.preset, err = passes(n, v)
+	if err != nil {
 		return fmt.Errorf("bad default: %w", err)
 	}
 	return nil

@@ -77,7 +77,8 @@ func (h *HTTP) Exchange(ctx context.Context, method, target string, body []byte)
 	defer client.CloseIdleConnections() // ends a dial, which would outlive ctx
 	resp, err := client.Do(req)
 	if err != nil {
-		if err = withoutURL(err); !connected.Load() {
+		err = withoutURL(err)
+		if !connected.Load() {
 			err = notWritten{err}
 		}
 		return 0, nil, err
@@ -89,7 +90,8 @@ func (h *HTTP) Exchange(ctx context.Context, method, target string, body []byte)
 	limit := sizeCap(h.MaxBody)
 	reply, err = io.ReadAll(http.MaxBytesReader(nil, resp.Body, limit))
 	if errors.As(err, new(*http.MaxBytesError)) {
-		err = fmt.Errorf("%w: the response is over the cap of %d bytes; ask for less, or raise MaxBody", framing.ErrTooLarge, limit)
+		err = fmt.Errorf("%w: the response is over the cap of %d bytes; ask for less, or raise MaxBody",
+			framing.ErrTooLarge, limit)
 	}
 	if err != nil {
 		return 0, nil, err

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -95,7 +96,7 @@ func TestACallIsNotSentUnlessAPollTookIt(t *testing.T) {
 			cancel()
 			wantError(t, await(t, ended), link.ErrNotSent)
 			if name == "marker" { // whose answer must meet no other call
-				eventually(t, "the session is over", func() bool { status, _ := g.post("/poll?wait=0", ""); return status == 410 })
+				check.Eventually(t, "the session is over", func() bool { status, _ := g.post("/poll?wait=0", ""); return status == 410 })
 				return
 			}
 			g.want(t, "/poll?wait=0", "", 204, "")

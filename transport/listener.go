@@ -178,7 +178,8 @@ func (l *Listener) listen() (err error) {
 	}
 	port := l.Bound
 	if port == nil {
-		if port, err = net.Listen("tcp", l.Addr); errors.As(err, new(*os.SyscallError)) {
+		port, err = net.Listen("tcp", l.Addr)
+		if errors.As(err, new(*os.SyscallError)) {
 			return fmt.Errorf("%w; if another bridge holds the port, stop it or choose another port", err)
 		} else if err != nil {
 			return err

@@ -75,7 +75,8 @@ func (l *Listener) check(r *http.Request) (status int, err error) {
 	case l.Path != "" && r.URL.Path != l.Path:
 		return http.StatusNotFound, fmt.Errorf("wrong path; connect to %s", l.Path)
 	case origin != "" && !l.allows(origin, r.Host):
-		return http.StatusForbidden, fmt.Errorf("the origin %.100q may not connect; add it to the listener's Origins", origin)
+		return http.StatusForbidden, fmt.Errorf("the origin %.100q may not connect; add it to the listener's Origins",
+			origin)
 	case l.Token != "" && !l.isToken(bearer) && !l.isToken(r.URL.Query().Get("token")):
 		return http.StatusUnauthorized, errors.New("missing or wrong token")
 	}

@@ -43,7 +43,8 @@ func (l *Listener) receive(conn net.Conn, serial uint64, screening <-chan struct
 		candidate.staleAt.Store(new(time.Time)) // until it speaks, any other may replace it
 		l.standby.Store(serial)
 		for err == nil && !c.vetted && l.inUse() {
-			if err = l.screen(conn, c); l.standby.Load() != serial && !c.vetted {
+			err = l.screen(conn, c)
+			if l.standby.Load() != serial && !c.vetted {
 				err = io.EOF
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -135,7 +136,7 @@ func TestABusyPortIsSaidPlainlyAndTriedAgain(t *testing.T) {
 	defer l.Close()
 	wantError(t, absence(t, l), nil, l.Addr, "another bridge holds the port")
 	other.Close()
-	eventually(t, "the port is ours", func() bool { return strings.Contains(absence(t, l).Error(), "is listening") })
+	check.Eventually(t, "the port is ours", func() bool { return strings.Contains(absence(t, l).Error(), "is listening") })
 }
 
 // posing is a loopback port that claims another address.
@@ -177,7 +178,7 @@ func TestOverTCPTheFirstMessageIsTheToken(t *testing.T) {
 	// The last is a line that never ends, and is past the token plus 1 KiB.
 	for _, stranger := range []string{"wrong\n", "sesame2\n", "\n", strings.Repeat("x", 6+1024)} {
 		wantHangUp(t, dialIn(t, l, stranger))
-		eventually(t, "the refusal is told", func() bool { return strings.Contains(absence(t, l).Error(), "not the token") })
+		check.Eventually(t, "the refusal is told", func() bool { return strings.Contains(absence(t, l).Error(), "not the token") })
 	}
 	must(io.WriteString(game, "still here\n"))
 	wantMessage(t, conn, "still here")

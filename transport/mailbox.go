@@ -42,7 +42,8 @@ func (m *Mailbox) String() string { return m.Dir }
 func (m *Mailbox) Traits() Traits {
 	return Traits{
 		Passive: true,
-		Hint:    "Start the game with its mod loaded, and check that it is not paused and that the mod uses this folder.",
+		Hint: "Start the game with its mod loaded, " +
+			"and check that it is not paused and that the mod uses this folder.",
 	}
 }
 
@@ -88,7 +89,8 @@ func (m *Mailbox) Dial(ctx context.Context) (Conn, error) {
 
 func (c *mailConn) invite(ctx context.Context) error {
 	// The extra second is for a game whose clock counts whole ones.
-	name, text := c.path("invite"), fmt.Appendf(nil, "%s %.0f\n", c.id, math.Ceil(c.silence.Seconds())+1)
+	name := c.path("invite")
+	text := fmt.Appendf(nil, "%s %.0f\n", c.id, math.Ceil(c.silence.Seconds())+1)
 	if err := c.sweep(); err != nil {
 		return err
 	}

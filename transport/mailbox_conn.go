@@ -90,7 +90,8 @@ func (c *mailConn) post() {
 		return
 	}
 	// A failure is tried again: on Windows a virus scanner may hold the draft.
-	if c.trouble = place(name, lines); c.trouble != nil {
+	c.trouble = place(name, lines)
+	if c.trouble != nil {
 		c.putBack(batch)
 	} else {
 		c.occupied, c.posted = true, batch
@@ -136,7 +137,8 @@ func (c *mailConn) collect() error {
 		return err
 	}
 	if err == nil && os.Remove(name) == nil {
-		c.unread, c.parting = bytes.TrimPrefix(lines, []byte("\ufeff")), parting
+		c.unread = bytes.TrimPrefix(lines, []byte("\ufeff"))
+		c.parting = parting
 	}
 	return nil
 }
@@ -153,7 +155,8 @@ func readReplies(name, id string, limit int64) (lines []byte, parting bool, err 
 	if err != nil {
 		return nil, false, err
 	} else if size > limit {
-		return nil, false, fmt.Errorf("%w: the game's reply file is over the cap of %d bytes; ask for less, or raise Max", framing.ErrTooLarge, limit)
+		return nil, false, fmt.Errorf("%w: the game's reply file is over the cap of %d bytes; ask for less, "+
+			"or raise Max", framing.ErrTooLarge, limit)
 	}
 	tail := make([]byte, min(size, 64))
 	if _, err := file.ReadAt(tail, size-int64(len(tail))); err != nil {

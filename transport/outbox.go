@@ -54,7 +54,8 @@ func (o *outbox) resize(by int) {
 // add queues msg, once there is room.
 func (o *outbox) add(msg []byte, awaited bool) (*outgoing, error) {
 	if i := bytes.IndexByte(msg, '\n'); i >= 0 {
-		return nil, fmt.Errorf("%w: this wire has one message to a line, and byte %d is a newline; escape it", ErrUnsendable, i)
+		return nil, fmt.Errorf("%w: this wire has one message to a line, and byte %d is a newline; escape it",
+			ErrUnsendable, i)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -84,7 +85,9 @@ func (o *outbox) take() (batch []*outgoing, lines []byte, changed <-chan struct{
 		if o.ctx.Err() != nil || batch != nil && len(lines)+len(l.line) > maxBatch {
 			break
 		}
-		l.taken, batch, lines = true, append(batch, l), append(lines, l.line...)
+		l.taken = true
+		batch = append(batch, l)
+		lines = append(lines, l.line...)
 	}
 	if batch != nil {
 		o.queue = slices.Delete(o.queue, 0, len(batch))

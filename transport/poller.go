@@ -59,7 +59,10 @@ func (p *Poller) Accepts() bool { return true }
 
 // Traits implements [Describer].
 func (p *Poller) Traits() Traits {
-	return Traits{Hint: "Start the game with its mod loaded, and check that the mod may make HTTP requests and polls this address."}
+	return Traits{
+		Hint: "Start the game with its mod loaded, " +
+			"and check that the mod may make HTTP requests and polls this address.",
+	}
 }
 
 // Err implements [Checker].
@@ -126,7 +129,8 @@ func (p *Poller) open(w http.ResponseWriter, r *http.Request) (status int, err e
 	defer p.mu.Unlock()
 	if old := p.session; old != nil {
 		if old.ctx.Err() == nil && !old.overdue.Load() && old.id != r.URL.Query().Get("session") {
-			return http.StatusConflict, errors.New("another game is polling this bridge; stop it, or give each game a bridge and a port of its own")
+			return http.StatusConflict, errors.New("another game is polling this bridge; stop it, " +
+				"or give each game a bridge and a port of its own")
 		}
 		old.end(io.EOF)
 		old.Close()

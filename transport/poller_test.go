@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -130,7 +131,7 @@ func TestASecondGameCannotPollUntilTheFirstHasGone(t *testing.T) {
 
 	// It goes by hanging up on a poll, which must first have arrived.
 	ended := start(func() error { return receiveError(conn) })
-	eventually(t, "the session is over", func() bool {
+	check.Eventually(t, "the session is over", func() bool {
 		first.ctx = within(t, 100*time.Millisecond)
 		first.post("/poll?wait=20", "")
 		return len(ended) > 0

@@ -61,7 +61,9 @@ func (p *Process) String() string {
 
 // Traits implements [Describer].
 func (p *Process) Traits() Traits {
-	return Traits{Owned: true, Hint: "The bridge starts this program itself; check that the same command works in a terminal."}
+	return Traits{
+		Owned: true, Hint: "The bridge starts this program itself; check that the same command works in a terminal.",
+	}
 }
 
 // Err implements [Checker].

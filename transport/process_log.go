@@ -34,7 +34,8 @@ func relay(stderr io.Reader, log *slog.Logger) {
 				log.Info("game stderr", "line", string(piece))
 			}
 		}
-		if line = line[:0]; err != nil {
+		line = line[:0]
+		if err != nil {
 			return
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/internal/unwrap"
 	"github.com/gamebridge/gamebridge/transport"
 )
@@ -186,7 +187,7 @@ func TestCloseKillsDescendants(t *testing.T) {
 	send(t, conn, "")
 	pid := receivePID(conn)
 	conn.Close()
-	eventually(t, "the grandchild is gone", func() bool { return gone(pid) })
+	check.Eventually(t, "the grandchild is gone", func() bool { return gone(pid) })
 }
 
 func TestADetachedDescendantHidesNoCrash(t *testing.T) {
@@ -213,7 +214,7 @@ func TestTheChildDiesWhenTheBridgeIsKilled(t *testing.T) {
 	must(fmt.Fscan(out, &pid))
 	must(0, bridge.Process.Kill())
 	_ = bridge.Wait()
-	eventually(t, "the orphan is gone", func() bool { return gone(pid) })
+	check.Eventually(t, "the orphan is gone", func() bool { return gone(pid) })
 }
 
 func TestAProcessThatCannotStartSaysWhy(t *testing.T) {

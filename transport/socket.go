@@ -111,7 +111,8 @@ func Greeting(want string) func(net.Conn) error {
 			}
 		}
 		if got := string(line); !strings.Contains(got, want) || !strings.HasSuffix(got, "\n") {
-			return fmt.Errorf("%w: it greets with %.100q and this bridge needs %q; check the port and the mod's version",
+			return fmt.Errorf("%w: it greets with %.100q and this bridge needs %q; "+
+				"check the port and the mod's version",
 				ErrRejected, redact.Text(strings.TrimSpace(got)), want)
 		}
 		return nil

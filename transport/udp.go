@@ -40,7 +40,9 @@ func (u *UDP) String() string { return u.Addr }
 
 // Traits implements [Describer].
 func (u *UDP) Traits() Traits {
-	return Traits{Lossy: true, Hint: "Start the game's server, and check the address and that a firewall lets UDP through."}
+	return Traits{
+		Lossy: true, Hint: "Start the game's server, and check the address and that a firewall lets UDP through.",
+	}
 }
 
 // Err implements [Checker].
@@ -61,13 +63,16 @@ func (u *UDP) Dial(ctx context.Context) (Conn, error) {
 		silent := false
 		for _, addr := range spellOut(u.Addr) {
 			var conn Conn
-			if conn, err = u.try(ctx, addr, wait); err == nil || errors.Is(err, framing.ErrMalformed) {
+			conn, err = u.try(ctx, addr, wait)
+			if err == nil || errors.Is(err, framing.ErrMalformed) {
 				return conn, err
 			}
 			silent = silent || errors.Is(err, context.DeadlineExceeded)
 		}
 		if ctx.Err() != nil {
-			return nil, &net.OpError{Op: "dial", Net: "udp", Err: fmt.Errorf("nothing answered the probe: %w", ctx.Err())}
+			return nil, &net.OpError{
+				Op: "dial", Net: "udp", Err: fmt.Errorf("nothing answered the probe: %w", ctx.Err()),
+			}
 		} else if !silent {
 			return nil, err
 		}
@@ -130,7 +135,8 @@ func (c *udpConn) Receive() ([]byte, error) {
 	}
 	msg, ok := bytes.CutPrefix(c.buffer[:n], c.prefix)
 	if !ok {
-		return nil, fmt.Errorf("%w: a datagram does not start with %q; check the port and UDP.Prefix", framing.ErrMalformed, c.prefix)
+		return nil, fmt.Errorf("%w: a datagram does not start with %q; check the port and UDP.Prefix",
+			framing.ErrMalformed, c.prefix)
 	}
 	return bytes.Clone(msg), nil
 }

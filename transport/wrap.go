@@ -53,7 +53,8 @@ func (w wrapped) Dial(ctx context.Context) (Conn, error) {
 	}
 	var outer Conn
 	err = prepare(ctx, inner, "the function given to Wrap", func() (err error) {
-		if outer, err = w.wrap(ctx, inner); outer == nil && err == nil {
+		outer, err = w.wrap(ctx, inner)
+		if outer == nil && err == nil {
 			err = errors.New("the function given to Wrap returned no connection")
 		}
 		return err

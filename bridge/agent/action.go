@@ -33,7 +33,8 @@ func (a *Agent) actions(ctx context.Context, game string) (actions []action) {
 		act := action{name: tool.Name, description: tool.Description, parameters: jsonx.Parse(doc)}
 		properties := act.parameters.Get("properties")
 		games := properties.Get(gameArgument + ".enum").Array()
-		if act.pinned = game != "" && slices.ContainsFunc(games, func(g gjson.Result) bool { return g.Str == game }); act.pinned {
+		act.pinned = game != "" && slices.ContainsFunc(games, func(g gjson.Result) bool { return g.Str == game })
+		if act.pinned {
 			doc = unclosed(jsonx.Without(act.parameters, "properties"))
 			doc = jsonx.AppendMember(doc, `"properties"`, jsonx.Without(properties, gameArgument))
 			act.parameters = jsonx.Parse(append(doc, '}'))

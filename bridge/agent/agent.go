@@ -146,7 +146,8 @@ func (a *Agent) Take(ctx context.Context, turn Turn) (Outcome, error) {
 }
 
 func (a *Agent) withDeadline(ctx context.Context, began time.Time) (context.Context, context.CancelFunc) {
-	late := fmt.Errorf("the turn took more than its %v, so allow it longer or use a faster model: %w", a.opts.Timeout, context.DeadlineExceeded)
+	late := fmt.Errorf("the turn took more than its %v, so allow it longer or use a faster model: %w",
+		a.opts.Timeout, context.DeadlineExceeded)
 	return context.WithDeadlineCause(ctx, began.Add(a.opts.Timeout), late)
 }
 
@@ -160,7 +161,8 @@ func (a *Agent) converse(ctx context.Context, turn Turn) (out Outcome, _ error) 
 	for step := range a.opts.MaxSteps {
 		actions := a.actions(ctx, turn.Game) // afresh, as a command may have changed them
 		if len(actions) == 0 {
-			return out, errors.New("the model has no actions to choose from; start the game, and check the filters on tools")
+			return out, errors.New("the model has no actions to choose from; start the game, " +
+				"and check the filters on tools")
 		}
 		text, err := a.complete(ctx, actions, said)
 		if err != nil {
@@ -202,7 +204,8 @@ func (a *Agent) complete(ctx context.Context, actions []action, said []Message) 
 		case err != nil:
 			return "", err
 		case len(text) > maxReplyBytes:
-			return "", fmt.Errorf("the model's reply is over %d bytes, so none of it was run; lower its limit of tokens", maxReplyBytes)
+			return "", fmt.Errorf("the model's reply is over %d bytes, so none of it was run; "+
+				"lower its limit of tokens", maxReplyBytes)
 		}
 		a.history = earlier
 		a.opts.Logger.Debug("the model replied", "text", string(redact.JSON([]byte(text))))

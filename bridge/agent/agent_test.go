@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/agent"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -24,7 +25,7 @@ func TestTheModelIsToldItsPersonaToolsAndSurroundings(t *testing.T) {
 	equal(t, out, agent.Outcome{Commentary: "Hello."})
 
 	req := model.requests[0]
-	says(t, req.Messages[0].Content, "You are a guide.", `{"name":"say","description":"Speak.","parameters":{`,
+	check.Says(t, req.Messages[0].Content, "You are a guide.", `{"name":"say","description":"Speak.","parameters":{`,
 		`"text":{"type":"string","description":"What to say"}`, `{"action": "NAME", "parameters": {...}}`)
 	equal(t, req.Messages[1:], []agent.Message{{Role: "user", Content: `{"surroundings":"a cave","prompt":"Hi"}`}})
 	equal(t, req.MaxTokens, 1024)
@@ -52,7 +53,7 @@ func TestAFailedCommandIsExplainedToTheModelAndStopsThoseAfterIt(t *testing.T) {
 		w, model := newWorld(t, nil), saying(look+command+sayHi, "Oh.")
 		out := take(t, agent.New(w.Bridge, model, nil), "Go")
 		equal(t, w.calls(), []string{"look{}"})
-		says(t, model.heard(1), words, "an earlier command of this reply failed")
+		check.Says(t, model.heard(1), words, "an earlier command of this reply failed")
 		equal(t, len(out.Results), 3)
 	}
 }
@@ -62,8 +63,8 @@ func TestCommandsMeetTheBridgesConversionsFiltersAndGates(t *testing.T) {
 	w.Gate("look", "say")
 	model := saying(fly, sayHi, look+`{"action":"say","parameters":{"text":7}}`, "Done.")
 	out := take(t, agent.New(w.Bridge, model, nil), "Go")
-	says(t, out.Results[0].Err, `no action "fly"`)
-	says(t, out.Results[1].Err, "call look first")
+	check.Says(t, out.Results[0].Err, `no action "fly"`)
+	check.Says(t, out.Results[1].Err, "call look first")
 	equal(t, w.calls()[1:], []string{"look{}", `say{"text":"7"}`})
 }
 
@@ -94,7 +95,7 @@ func TestAModelThatNeverStopsIsHeldToItsStepsAndCommands(t *testing.T) {
 	out := take(t, agent.New(w.Bridge, flood, nil), "Go")
 	equal(t, len(w.calls()), 4*8)
 	equal(t, len(out.Results), 4*9)
-	says(t, out.Results[8].Err, "may hold only 8")
+	check.Says(t, out.Results[8].Err, "may hold only 8")
 }
 
 func TestALongResultIsCutForTheModelAlone(t *testing.T) {
@@ -102,7 +103,7 @@ func TestALongResultIsCutForTheModelAlone(t *testing.T) {
 	model := saying(`{"action":"say","parameters":{"text":"`+long+`"}}`, "Phew.")
 	out := take(t, agent.New(newWorld(t, nil).Bridge, model, &agent.Options{MaxResultBytes: 5}), "Go")
 	equal(t, out.Results[0].Text, long)
-	says(t, model.heard(1), `"éé... (96 more bytes were cut)"`)
+	check.Says(t, model.heard(1), `"éé... (96 more bytes were cut)"`)
 }
 
 func TestHistoryKeepsTheLatestWholeTurnsThatFit(t *testing.T) {
@@ -141,7 +142,7 @@ func TestWhatWasDoneBeforeAnErrorIsReturnedAndRemembered(t *testing.T) {
 	equal(t, out.Commentary, "Looking.")
 	equal(t, len(out.Results), 1)
 	take(t, a, "Again")
-	says(t, model.heard(2), `"of":"look"`, "Again")
+	check.Says(t, model.heard(2), `"of":"look"`, "Again")
 }
 
 func TestTurnsThatCannotBeTakenSayWhy(t *testing.T) {
@@ -157,7 +158,7 @@ func TestTurnsThatCannotBeTakenSayWhy(t *testing.T) {
 	} {
 		w := newWorld(t, nil)
 		_, err := agent.New(w.Bridge, saying(c.reply), &c.opts).Take(t.Context(), agent.Turn{Prompt: c.prompt})
-		says(t, err, words)
+		check.Says(t, err, words)
 		equal(t, w.calls(), nil)
 	}
 }
@@ -182,7 +183,7 @@ func TestTurnsRunOneAtATimeAndTheirWaitCounts(t *testing.T) {
 		is(t, <-errs, nil)
 		err := <-errs
 		is(t, err, context.DeadlineExceeded)
-		says(t, err, "more than its 1m50s")
+		check.Says(t, err, "more than its 1m50s")
 	})
 }
 

@@ -82,7 +82,9 @@ func (s *Server) ollama(ctx context.Context, req Request) (string, error) {
 func (s *Server) openAI(ctx context.Context, req Request) (string, error) {
 	var format any
 	if req.Schema != nil {
-		format = map[string]any{"type": "json_schema", "json_schema": map[string]any{"name": "reply", "schema": req.Schema}}
+		format = map[string]any{
+			"type": "json_schema", "json_schema": map[string]any{"name": "reply", "schema": req.Schema},
+		}
 	}
 	request := struct {
 		chat

@@ -11,6 +11,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/agent"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -84,10 +85,10 @@ func TestAnAskThatFailsIsAnsweredWithTheError(t *testing.T) {
 	g := newAsker(t, saying(agent.ErrCutOff, look, agent.ErrCutOff, fly, fly), &agent.Options{MaxSteps: 2})
 	for id, words := range []string{"cut off", "earlier commands may have taken effect", "no wings"} {
 		g.ask(id, "Go")
-		says(t, <-g.told, fmt.Sprintf(`{"ask_id":"%d","error":`, id), words)
+		check.Says(t, <-g.told, fmt.Sprintf(`{"ask_id":"%d","error":`, id), words)
 	}
 	g.Emit("$/ask", `{"ask_id":"9","prompt":7}`)
-	says(t, <-g.told, `{"ask_id":"9","error":`, "strings")
+	check.Says(t, <-g.told, `{"ask_id":"9","error":`, "strings")
 }
 
 func TestAnAnswerFitsAKitsFrame(t *testing.T) {
@@ -106,11 +107,11 @@ func TestAsksPastTheQueueAreRefusedAndTheRestAnsweredOnStopping(t *testing.T) {
 	for id := range 17 {
 		g.ask(id+1, "wait")
 	}
-	says(t, <-g.told, `"ask_id":"17"`, "16 asks are already waiting")
+	check.Says(t, <-g.told, `"ask_id":"17"`, "16 asks are already waiting")
 	g.stop()
 	equal(t, len(g.told), 17)
 	for id := range len(g.told) {
-		says(t, <-g.told, fmt.Sprintf(`{"ask_id":"%d","error":"the bridge was stopped`, id))
+		check.Says(t, <-g.told, fmt.Sprintf(`{"ask_id":"%d","error":"the bridge was stopped`, id))
 	}
 }
 
@@ -120,7 +121,7 @@ func TestAGameThatRestartsGetsNoOldAnswerToANewAsk(t *testing.T) {
 	g.ask(1, "wait")
 	<-begun
 	g.Drop()
-	says(t, <-g.told, `"ask_id":"1"`, "connection to the game was lost")
+	check.Says(t, <-g.told, `"ask_id":"1"`, "connection to the game was lost")
 	equal(t, <-g.told, "$/serve_asks {}")
 	g.ask(1, "Hi")
 	equal(t, <-g.told, `$/answer {"ask_id":"1","text":"Hello."}`)
@@ -133,7 +134,7 @@ func TestAnAskThatComesBeforeTheActionsWaitsForThem(t *testing.T) {
 	g := newAsker(t, saying("Hello."), &agent.Options{}, func(g *asker) { g.Inject("$/actions", bridgetest.Late) })
 	g.ask(1, "Hi")
 	g.Emit("$/ask", `{"ask_id":"2","prompt":7}`)
-	says(t, <-g.told, `"ask_id":"2"`) // so the first has been read
+	check.Says(t, <-g.told, `"ask_id":"2"`) // so the first has been read
 	g.Release()
 	equal(t, <-g.told, `$/answer {"ask_id":"1","text":"Hello."}`)
 }
@@ -153,9 +154,9 @@ func TestWhatCannotBeToldToTheGameIsLogged(t *testing.T) {
 		g.Refuse("$/answer", "", "no")
 	})
 	g.Emit("$/ask", `{"prompt":"Hi"}`)
-	says(t, <-log, "must have an ask_id")
+	check.Says(t, <-log, "must have an ask_id")
 	g.ask(1, "Hi")
-	says(t, <-log, "did not acknowledge an answer")
+	check.Says(t, <-log, "did not acknowledge an answer")
 }
 
 func TestAPanicInTheModelFailsOneAsk(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/agent"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestATurnHas110SecondsByDefault(t *testing.T) {
@@ -30,7 +31,7 @@ func TestATurnHas110SecondsByDefault(t *testing.T) {
 func TestByDefaultAModelSees4096BytesOfAResultAnd8192OfEarlierTurns(t *testing.T) {
 	model := saying(`{"action":"say","parameters":{"text":"`+strings.Repeat("x", 4100)+`"}}`, "Phew.")
 	take(t, agent.New(newWorld(t, nil).Bridge, model, nil), "Go")
-	says(t, model.heard(1), "(4 more bytes were cut)")
+	check.Says(t, model.heard(1), "(4 more bytes were cut)")
 
 	for size, messages := range map[int]int{8192: 4, 8193: 2} {
 		model := saying("ok", "ok")
@@ -46,7 +47,7 @@ func TestAServerThatNeverLoadsIsGivenUpAfterFiveMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		_, err := server.Complete(t.Context(), hello)
-		says(t, err, "Loading model")
+		check.Says(t, err, "Loading model")
 		equal(t, time.Since(began).Round(5*time.Second), 5*time.Minute)
 	})
 }

@@ -45,5 +45,6 @@ var (
 	ErrCutOff = errors.New("the model's reply was cut off, so none of it was run")
 
 	// ErrContextFull reports a conversation that is too long for the model.
-	ErrContextFull = errors.New("the conversation does not fit the model's context; give the server a larger one, or offer fewer tools")
+	ErrContextFull = errors.New("the conversation does not fit the model's context; give the server a larger one, " +
+		"or offer fewer tools")
 )

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gamebridge/gamebridge/bridge/agent"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestARealOllama(t *testing.T) {
@@ -32,7 +33,7 @@ func TestARealOllama(t *testing.T) {
 		t.Run(string(api), func(t *testing.T) { testRealServer(t, &agent.Server{URL: url, API: api, Model: "tiny"}) })
 	}
 	_, err := (&agent.Server{URL: url, API: agent.Ollama, Model: "absent"}).Complete(t.Context(), hello)
-	says(t, err, "not found", "the model's name")
+	check.Says(t, err, "not found", "the model's name")
 	_, err = (&agent.Server{URL: url}).Complete(t.Context(), hello)
-	says(t, err, "HTTP 404", "choice of API")
+	check.Says(t, err, "HTTP 404", "choice of API")
 }

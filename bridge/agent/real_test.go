@@ -16,6 +16,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/agent"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -37,7 +38,7 @@ func TestARealLlamaServer(t *testing.T) {
 		t.Run(string(api), func(t *testing.T) { testRealServer(t, &agent.Server{URL: url, API: api}) })
 	}
 	_, err := (&agent.Server{URL: url, API: agent.Ollama, Model: "tiny"}).Complete(t.Context(), hello)
-	says(t, err, "HTTP 404", "choice of API")
+	check.Says(t, err, "HTTP 404", "choice of API")
 }
 
 func modelFolder(t *testing.T) string {
@@ -114,7 +115,7 @@ func testRealServer(t *testing.T, server *agent.Server) {
 			}
 			// By chance it may also say nothing, or never end.
 			if err != nil && !errors.Is(err, agent.ErrCutOff) && !errors.Is(err, agent.ErrContextFull) {
-				says(t, err, "reply was empty")
+				check.Says(t, err, "reply was empty")
 			}
 		}
 		t.Fatal("the model gave no command")
@@ -138,7 +139,7 @@ func testRealServer(t *testing.T, server *agent.Server) {
 		bridge.Add(b, bridge.Tool{Name: "odd"}, func(context.Context, awkward) (string, error) { return "ok", nil })
 		r := firstCommands(t, b)[0]
 		equal(t, r.Action, "odd")
-		says(t, string(r.Parameters), `"code"`)
+		check.Says(t, string(r.Parameters), `"code"`)
 	})
 	t.Run("a reply that is cut off runs nothing", func(t *testing.T) {
 		w := newWorld(t, nil)

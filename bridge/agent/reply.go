@@ -19,8 +19,9 @@ type reply struct {
 }
 
 var (
-	errUnreadable = errors.New("this command was not run, because it is not whole and valid JSON; write it as " + commandShape)
-	errMisshapen  = errors.New("this command was not run, because it is not in the form " + commandShape)
+	errUnreadable = errors.New("this command was not run, because it is not whole and valid JSON; write it as " +
+		commandShape)
+	errMisshapen = errors.New("this command was not run, because it is not in the form " + commandShape)
 
 	// firstKey also knows the ways in which models get an object's start wrong.
 	firstKey = regexp.MustCompile(`^(?:["'“\\/]|\w+\s*:)`)
@@ -54,7 +55,8 @@ func parseReply(text string, limit int) reply {
 			continue // it is part of the prose
 		}
 		p.remark(opening.ReplaceAllString(afterCommand(text, prose, start), ""))
-		switch prose = end; {
+		prose = end
+		switch {
 		case readable:
 			p.read(gjson.Parse(object))
 		case valid:
@@ -89,7 +91,8 @@ func nextObject(text string, from int) (start, end int) {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return start, start + i + 1
 			}
 		}
@@ -171,7 +174,8 @@ func (p *parser) add(c Result) {
 }
 
 func (p *parser) remark(text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		p.remarks = append(p.remarks, text)
 	}
 }

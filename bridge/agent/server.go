@@ -168,7 +168,8 @@ func retryAfter(status int, header string) time.Duration {
 // exchange posts body until the server's refusal has passed, or cannot pass in time.
 func exchange(ctx context.Context, h *transport.HTTP, path string, body []byte) (status int, raw []byte, err error) {
 	delays := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(50*time.Millisecond), backoff.WithMaxInterval(time.Second), backoff.WithMaxElapsedTime(loadingWait))
+		backoff.WithInitialInterval(50*time.Millisecond), backoff.WithMaxInterval(time.Second),
+		backoff.WithMaxElapsedTime(loadingWait))
 	var header string
 	h.OnHeader = func(all http.Header) { header = all.Get("Retry-After") }
 	for waited := false; ; waited = true {
@@ -191,7 +192,8 @@ func exchange(ctx context.Context, h *transport.HTTP, path string, body []byte) 
 }
 
 // contextFull matches the types, codes and words with which servers say so.
-var contextFull = regexp.MustCompile(`exceed_context_size_error|context_length_exceeded|exceeds the context length|maximum context length`)
+var contextFull = regexp.MustCompile(
+	`exceed_context_size_error|context_length_exceeded|exceeds the context length|maximum context length`)
 
 // refusal words a failure. Its "error" is text in Ollama, and an object elsewhere.
 func (s *Server) refusal(status int, raw []byte) error {
@@ -199,7 +201,8 @@ func (s *Server) refusal(status int, raw []byte) error {
 	if response.IsArray() { // as Gemini sends it
 		response = response.Get("0")
 	}
-	message := cmp.Or(response.Get("error.message").Str, response.Get("error").Str, response.Get("message").Str, string(raw))
+	message := cmp.Or(response.Get("error.message").Str, response.Get("error").Str, response.Get("message").Str,
+		string(raw))
 	err := fmt.Errorf("HTTP %d %s", status, s.quote(message))
 	switch {
 	case contextFull.Match(raw):

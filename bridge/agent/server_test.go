@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gamebridge/gamebridge/bridge/agent"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 var hello = agent.Request{Messages: []agent.Message{{Role: "user", Content: "Hi"}}, Schema: json.RawMessage(`{"z":1,"a":2}`), MaxTokens: 9}
@@ -98,7 +99,7 @@ func TestEachShapeOfFailureBecomesAClearError(t *testing.T) {
 	} {
 		text, err := (&agent.Server{URL: answering(t, c.status, c.body), API: c.api, Model: "m", Key: "s3cret"}).Complete(t.Context(), hello)
 		equal(t, text, "")
-		if says(t, err, c.words); c.kind != nil {
+		if check.Says(t, err, c.words); c.kind != nil {
 			is(t, err, c.kind)
 		}
 	}
@@ -115,7 +116,7 @@ func TestAServerThatIsWronglyDescribedSaysWhatToFix(t *testing.T) {
 		"llama, ollama or opena": {URL: gone.URL, API: "kobold"},
 	} {
 		_, err := server.Complete(t.Context(), hello)
-		says(t, err, words)
+		check.Says(t, err, words)
 	}
 }
 
@@ -144,7 +145,7 @@ func TestALoadingServerIsWaitedForUntilTheContextEnds(t *testing.T) {
 		}
 		return false
 	}).Complete(ctx, hello)
-	says(t, err, "Loading model", "still loading or busy")
+	check.Says(t, err, "Loading model", "still loading or busy")
 	is(t, err, context.Canceled)
 }
 

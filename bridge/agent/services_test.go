@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/bridge/agent"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 const greeting = `{"choices":[{"message":{"content":"Hello"}}]}`
@@ -48,7 +49,7 @@ func TestARateLimitThatCannotPassInTimeFailsAtOnce(t *testing.T) {
 		})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		_, err := (&agent.Server{URL: url, API: agent.OpenAI}).Complete(ctx, hello)
-		says(t, err, `HTTP 429 "Too fast"`, "limits and credit")
+		check.Says(t, err, `HTTP 429 "Too fast"`, "limits and credit")
 		is(t, ctx.Err(), nil)
 		cancel()
 	}

@@ -49,7 +49,8 @@ func Connect(t testing.TB, b *bridge.Bridge) *Client {
 // [mcp.StreamableClientTransport].
 func Dial(t testing.TB, transport mcp.Transport) *Client {
 	t.Helper()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bridgetest", Version: "1"}, nil).Connect(t.Context(), transport, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bridgetest", Version: "1"}, nil).Connect(t.Context(),
+		transport, nil)
 	if err != nil {
 		t.Fatalf("connecting to the bridge: %v", err)
 	}
@@ -99,7 +100,9 @@ func (c *Client) CallError(tool, args string) string {
 
 func (c *Client) expect(isError bool, tool, args string) string {
 	c.t.Helper()
-	result, err := c.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(cmp.Or(args, "{}"))})
+	result, err := c.CallTool(c.t.Context(), &mcp.CallToolParams{
+		Name: tool, Arguments: json.RawMessage(cmp.Or(args, "{}")),
+	})
 	if err != nil {
 		c.t.Errorf("%s %.200s: %v", tool, args, err)
 		return ""

@@ -128,7 +128,8 @@ func (g *Game) Start() {
 	// A process that a parallel test is starting holds, for a moment, a copy of
 	// the listener that was closed.
 	listener, err := backoff.RetryWithData(func() (net.Listener, error) { return net.Listen("tcp", g.addr) },
-		backoff.NewExponentialBackOff(backoff.WithInitialInterval(time.Millisecond), backoff.WithMaxElapsedTime(30*time.Second)))
+		backoff.NewExponentialBackOff(backoff.WithInitialInterval(time.Millisecond),
+			backoff.WithMaxElapsedTime(30*time.Second)))
 	if err != nil {
 		g.t.Fatalf("bridgetest: starting the game: %v", err)
 	}

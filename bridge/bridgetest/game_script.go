@@ -90,13 +90,16 @@ func (g *Game) Emit(name, data string) {
 }
 
 func (c *gameConn) request(frame []byte) *Request {
-	f, r := c.game.format, &Request{Frame: string(frame), Conn: c.number, conn: c}
+	f := c.game.format
+	r := &Request{Frame: string(frame), Conn: c.number, conn: c}
 	msg := gjson.Parse(r.Frame)
 	member := member
 	if f.Nested {
 		member = jsonx.Get
 	}
-	r.Method, r.ID, r.Params = member(msg, f.MethodKey).Str, member(msg, f.IDKey).Raw, member(msg, f.ParamsKey).Raw
+	r.Method = member(msg, f.MethodKey).Str
+	r.ID = member(msg, f.IDKey).Raw
+	r.Params = member(msg, f.ParamsKey).Raw
 	if f.ParamsKey == "" && msg.IsObject() {
 		r.Params = string(jsonx.Without(msg, append(slices.Collect(maps.Keys(f.Constants)), f.IDKey, f.MethodKey)...))
 	}
@@ -110,7 +113,9 @@ func (c *gameConn) request(frame []byte) *Request {
 }
 
 func (g *Game) unknownMethod(r *Request) []string {
-	return g.answer(r, nil, &link.GameError{Code: "-32601", Message: "the fake game has no answer for " + strconv.Quote(r.Method)})
+	return g.answer(r, nil, &link.GameError{
+		Code: "-32601", Message: "the fake game has no answer for " + strconv.Quote(r.Method),
+	})
 }
 
 func (g *Game) answer(r *Request, result any, err error) []string {

@@ -22,7 +22,8 @@ func (p *program) assemble(ctx context.Context) (*bridge.Bridge, error) {
 	}
 	p.locateGames()
 	var err error
-	if p.env.Password, err = p.flags.password(); err != nil {
+	p.env.Password, err = p.flags.password()
+	if err != nil {
 		return nil, err
 	}
 	redact.Add(p.env.Password)
@@ -47,13 +48,15 @@ func (p *program) locateGames() {
 	env.Sim, env.Replay = f.sim, f.replay != ""
 	env.Offline = env.Replay || p.makesEntry()
 	if f.gameAddr != "" {
-		env.Addr, env.Games = string(f.gameAddr), map[string]string{"game": string(f.gameAddr)}
+		env.Addr = string(f.gameAddr)
+		env.Games = map[string]string{"game": string(f.gameAddr)}
 		return
 	}
 	if p.app.Game != "" {
 		env.Addr = joinHostPort(f.gameHost, f.gamePort)
 	}
-	if env.Games = maps.Clone(f.games); len(env.Games) == 0 {
+	env.Games = maps.Clone(f.games)
+	if len(env.Games) == 0 {
 		env.Games = map[string]string{"game": env.Addr}
 	}
 	for name, addr := range env.Games {
@@ -68,7 +71,8 @@ func (p *program) options() *bridge.Options {
 	f := &p.flags
 	opts := &bridge.Options{
 		Version: p.app.Version, Instructions: p.app.Instructions, Timeout: time.Duration(f.timeout),
-		ReadOnly: f.readOnly, Tools: f.globs(), MaxResultBytes: cmp.Or(f.maxResultBytes, -1), Compact: f.compact, News: f.news,
+		ReadOnly: f.readOnly, Tools: f.globs(), MaxResultBytes: cmp.Or(f.maxResultBytes, -1), Compact: f.compact,
+		News: f.news,
 	}
 	// A handle for the rest would not outlive the process.
 	if p.command == "call" {
@@ -83,7 +87,8 @@ func (p *program) open(ctx context.Context, opts *bridge.Options) (err error) {
 	}
 	f := &p.flags
 	if f.replay != "" {
-		if opts.Replay, err = readRecording(f.replay); err != nil {
+		opts.Replay, err = readRecording(f.replay)
+		if err != nil {
 			return fmt.Errorf("--replay %s: %w", f.replay, err)
 		}
 		return nil
@@ -100,7 +105,9 @@ func (p *program) open(ctx context.Context, opts *bridge.Options) (err error) {
 		if err != nil {
 			return fmt.Errorf("starting the simulator: %w", err)
 		}
-		p.env.Addr, p.env.Games, p.closers = addr, map[string]string{"game": addr}, append(p.closers, sim)
+		p.env.Addr = addr
+		p.env.Games = map[string]string{"game": addr}
+		p.closers = append(p.closers, sim)
 	}
 	return nil
 }

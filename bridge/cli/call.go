@@ -26,7 +26,8 @@ func (p *program) call(ctx context.Context, b *bridge.Bridge, env Env, args []st
 		return err
 	}
 	req := bridge.Request{Name: tool.Name, SkipGates: true}
-	if req.Args, err = arguments(ctx, tool, args[1:], env.Streams); err != nil {
+	req.Args, err = arguments(ctx, tool, args[1:], env.Streams)
+	if err != nil {
 		return err
 	}
 	if isTerminal(env.Stderr) {
@@ -88,7 +89,8 @@ func (p *program) saveRest(tool string, result *bridge.Result) error {
 			err = errors.Join(err, file.Close())
 		}
 		if err != nil {
-			return fmt.Errorf("the call was made, but its image cannot be saved (%w); work in a folder that you can write to", err)
+			return fmt.Errorf("the call was made, but its image cannot be saved (%w); "+
+				"work in a folder that you can write to", err)
 		}
 		p.say("saved the image as %s", filepath.Base(file.Name()))
 	}

@@ -27,7 +27,8 @@ func arguments(ctx context.Context, tool bridge.Tool, args []string, streams Str
 		}
 		advice = "correct what was sent to standard input"
 	case len(args) > 0 && strings.HasPrefix(strings.TrimLeft(args[0], "' \t\r\n"), "{"): // cmd.exe keeps single quotes
-		if doc = []byte(args[0]); len(args) > 1 {
+		doc = []byte(args[0])
+		if len(args) > 1 {
 			return nil, usageError("give the JSON as one quoted argument, or use key=value")
 		}
 	default:
@@ -43,7 +44,8 @@ func readInput(ctx context.Context, streams Streams) ([]byte, error) {
 	in := stdio.Interruptible(streams.Stdin, streams.Stdout)
 	defer in.Close()
 	defer context.AfterFunc(ctx, func() { in.Close() })()
-	doc, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), jsonx.MaxArguments+1))
+	doc, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)),
+		jsonx.MaxArguments+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("reading the arguments: %w", cmp.Or(ctx.Err(), err))
@@ -67,7 +69,8 @@ func pairs(object gjson.Result, args []string) ([]byte, error) {
 			return nil, usageError("%q is not key=value; put quotes round a value that has spaces", arg)
 		}
 		outer, rest, nested := strings.Cut(key, ".")
-		if nested = nested && !property(key).Exists() && property(outer).Get("type").Str == "object"; nested {
+		nested = nested && !property(key).Exists() && property(outer).Get("type").Str == "object"
+		if nested {
 			key = outer
 		}
 		if values[key] != nil || !nested && inner[key] != nil {
@@ -91,7 +94,8 @@ func pairs(object gjson.Result, args []string) ([]byte, error) {
 	for _, key := range keys {
 		if inner[key] != nil {
 			var err error
-			if values[key], err = pairs(property(key), inner[key]); err != nil {
+			values[key], err = pairs(property(key), inner[key])
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -128,7 +129,7 @@ func TestCallSavesImagesUnderNewNames(t *testing.T) {
 			t.Errorf("%s matches %v, want %d files", pattern, names, want)
 		}
 		for _, name := range names {
-			if contains(t, said, "saved the image as "+name); read(t, name) != png {
+			if check.Says(t, said, "saved the image as "+name); read(t, name) != png {
 				t.Errorf("%s holds %q", name, read(t, name))
 			}
 		}

@@ -139,7 +139,8 @@ func Main(app App) {
 // Run runs app with the given arguments, which leave out the program's name. It
 // returns the exit status: 0, 1 for a failure or 2 for wrong usage.
 func Run(ctx context.Context, app App, args []string, streams Streams) int {
-	app.Program, app.Version = cmp.Or(app.Program, app.Name), cmp.Or(app.Version, buildVersion())
+	app.Program = cmp.Or(app.Program, app.Name)
+	app.Version = cmp.Or(app.Version, buildVersion())
 	p := &program{app: app, env: Env{Streams: Streams{
 		Stdin:  cmp.Or[io.Reader](streams.Stdin, strings.NewReader("")),
 		Stdout: cmp.Or(streams.Stdout, io.Discard),
@@ -177,7 +178,10 @@ func (p *program) commands() []Command {
 	usual := []Command{
 		{"serve", "", "Serve MCP. This is the default.", p.serve},
 		{"tools", "[NAME]", "List the tools, or show the arguments of one.", p.tools},
-		{"call", "TOOL [ARGUMENTS]", "Make one call, with key=value pairs, JSON, or - for JSON on standard input.", p.call},
+		{
+			"call", "TOOL [ARGUMENTS]", "Make one call, with key=value pairs, JSON, or - for JSON on standard input.",
+			p.call,
+		},
 		{"doctor", "", "Check each step to the game, and say what to fix.", p.doctor},
 		{"config", "CLIENT", "Print the entry for " + clientNames + ".", p.config},
 		{"install", "CLIENT", "Write that entry into the client's file.", p.install},
@@ -196,7 +200,8 @@ func (p *program) run(ctx context.Context, args []string) error {
 	case err != nil:
 		return err
 	case p.flags.version:
-		return p.print(fmt.Sprintf("%s %s (%s %s/%s)", p.app.Name, p.app.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH))
+		return p.print(fmt.Sprintf("%s %s (%s %s/%s)",
+			p.app.Name, p.app.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH))
 	case len(args) == 0:
 		args = []string{"serve"}
 	case args[0] == "help":
@@ -206,7 +211,8 @@ func (p *program) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if p.command, args = args[0], args[1:]; command.Usage == "" && len(args) > 0 {
+	p.command, args = args[0], args[1:]
+	if command.Usage == "" && len(args) > 0 {
 		return usageError("%s takes no arguments, and got %q", p.command, args[0])
 	}
 	b, err := p.assemble(ctx)
@@ -239,7 +245,8 @@ func (p *program) checkApp() error {
 func (p *program) choose(name string) (Command, error) {
 	var names []string
 	for _, c := range p.commands() {
-		if names = append(names, c.Name); c.Name == name {
+		names = append(names, c.Name)
+		if c.Name == name {
 			return c, nil
 		}
 	}

@@ -15,10 +15,12 @@ func (p *program) config(ctx context.Context, b *bridge.Bridge, _ Env, args []st
 		return err
 	}
 	if p.lacksPort() {
-		p.say("This game has no usual port, so the bridge will not start without one. Run config again with --game-port.")
+		p.say("This game has no usual port, so the bridge will not start without one. " +
+			"Run config again with --game-port.")
 	}
 	if len(e.exposed) > 0 {
-		p.say("The entry holds the value of %s, so do not share the file. %s", strings.Join(e.exposed, " and "), useVariables)
+		p.say("The entry holds the value of %s, so do not share the file. %s",
+			strings.Join(e.exposed, " and "), useVariables)
 	}
 	if c.desktop {
 		p.say("Add this to %s (Settings, Developer, Edit Config):", c.file)
@@ -28,7 +30,8 @@ func (p *program) config(ctx context.Context, b *bridge.Bridge, _ Env, args []st
 	return p.print(c.text(p.app.Name, e))
 }
 
-const useVariables = "Give a secret in its variable, such as " + tokenVariable + " for --token, and the entry holds only that name."
+const useVariables = "Give a secret in its variable, such as " + tokenVariable +
+	" for --token, and the entry holds only that name."
 
 // text returns a file for the client that holds e alone.
 func (c client) text(name string, e entry) string {

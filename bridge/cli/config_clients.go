@@ -50,7 +50,8 @@ func clientNamed(name string) (client, bool) {
 			next: "Start Gemini CLI in that project, and trust the folder if it asks.",
 		},
 		"opencode": {
-			file: "opencode.json", key: "mcp", variable: "{env:%s}", expands: []string{"{env:", "{file:"}, waits: time.Minute, shape: opencodeShape,
+			file: "opencode.json", key: "mcp", variable: "{env:%s}",
+			expands: []string{"{env:", "{file:"}, waits: time.Minute, shape: opencodeShape,
 			next: "Start opencode in that project.",
 		},
 	}[strings.ToLower(name)]
@@ -117,7 +118,9 @@ func cursorShape(c client, e entry) members {
 
 func codexShape(c client, e entry) members {
 	m := plainShape(c, e)
-	m.EnvVars, m.TokenVariable, m.Seconds = e.secrets, e.tokenVariable, int64(e.timeout.Seconds())
+	m.EnvVars = e.secrets
+	m.TokenVariable = e.tokenVariable
+	m.Seconds = int64(e.timeout.Seconds())
 	if e.tokenVariable == "" {
 		m.HTTPHeaders = m.Headers
 	}
@@ -133,7 +136,8 @@ func geminiShape(c client, e entry) members {
 
 func opencodeShape(c client, e entry) members {
 	m := plainShape(c, e)
-	if m.Milliseconds = e.timeout.Milliseconds(); e.url != "" {
+	m.Milliseconds = e.timeout.Milliseconds()
+	if e.url != "" {
 		m.Type, m.OAuth = "remote", new(bool) // or a wrong token would start a sign-in
 		return m
 	}
@@ -142,5 +146,8 @@ func opencodeShape(c client, e entry) members {
 	for _, name := range variables(func(_, value string) bool { return strings.ContainsAny(value, `"\`) }) {
 		delete(m.Env, name)
 	}
-	return members{Type: "local", Command: append([]string{e.command}, e.args...), Environment: m.Env, Milliseconds: m.Milliseconds}
+	return members{
+		Type: "local", Command: append([]string{e.command}, e.args...), Environment: m.Env,
+		Milliseconds: m.Milliseconds,
+	}
 }

@@ -38,7 +38,8 @@ func (p *program) entryFor(ctx context.Context, b *bridge.Bridge, args []string)
 	}
 	for _, name := range append(e.secrets, e.tokenVariable) {
 		if strings.ContainsAny(os.Getenv(name), c.mangles) {
-			p.say("This client would change the %s in the value of %s. Use a secret without one, or give it in a file.", c.mangles, name)
+			p.say("This client would change the %s in the value of %s. Use a secret without one, or give it in a file.",
+				c.mangles, name)
 		}
 	}
 	if need := p.clientTimeout(ctx, b); need > c.waits {
@@ -58,7 +59,8 @@ func (p *program) clientTimeout(ctx context.Context, b *bridge.Bridge) time.Dura
 	need := time.Duration(p.flags.timeout) + margin
 	for _, tool := range b.Tools(ctx) {
 		input, _ := jsonx.Marshal(tool.Input)
-		if tool.Timeout >= 24*time.Hour || jsonx.Get(jsonx.Parse(input), "properties."+cmp.Or(tool.TimeoutArgument, "timeout")).Exists() {
+		if tool.Timeout >= 24*time.Hour || jsonx.Get(jsonx.Parse(input),
+			"properties."+cmp.Or(tool.TimeoutArgument, "timeout")).Exists() {
 			need = max(need, openEnded) // each call chooses its own deadline
 		}
 		if tool.Timeout < 24*time.Hour {
@@ -100,13 +102,16 @@ func (p *program) httpEntry() (entry, error) {
 }
 
 func (p *program) stdioEntry(c client) (e entry, err error) {
-	if e.command, err = os.Executable(); err != nil {
+	e.command, err = os.Executable()
+	if err != nil {
 		return e, err
 	}
 	if strings.Contains(e.command, "go-build") {
-		p.say("This binary comes from go run and will not last. Use go build or go install, and run %s again.", p.command)
+		p.say("This binary comes from go run and will not last. Use go build or go install, and run %s again.",
+			p.command)
 	}
-	if e.args, e.secrets, e.exposed = p.flags.carry(p.app.Variables); p.app.HTTP != "" || p.flags.transport == "http" && !p.flags.isGiven("transport") {
+	e.args, e.secrets, e.exposed = p.flags.carry(p.app.Variables)
+	if p.app.HTTP != "" || p.flags.transport == "http" && !p.flags.isGiven("transport") {
 		e.args = slices.Insert(e.args, 0, "--transport=stdio")
 	}
 	if names := strings.Join(e.secrets, " and "); names != "" && c.desktop {
@@ -116,7 +121,8 @@ func (p *program) stdioEntry(c client) (e entry, err error) {
 	}
 	for _, mark := range c.expands {
 		if strings.Contains(e.command+" "+strings.Join(e.args, " "), mark) {
-			p.say("The client will take %s... in this entry for a variable. If it is not one, use a name without it.", mark)
+			p.say("The client will take %s... in this entry for a variable. If it is not one, use a name without it.",
+				mark)
 		}
 	}
 	return e, nil

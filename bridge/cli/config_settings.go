@@ -30,8 +30,10 @@ func newSetting(f *flag.Flag, value string) setting {
 		s.arg += "=" + value
 	}
 	u, err := url.Parse(value)
-	holdsOne := strings.Contains(value, " ") && !strings.Contains(value, "{token}") && redact.Text(value) != value // as a command line may
-	s.secret = value != "" && !isSwitch(f) && (isSecretName(f.Name) || holdsOne || err == nil && u.Host != "" && hasCredentials(u))
+	// as a command line may
+	holdsOne := strings.Contains(value, " ") && !strings.Contains(value, "{token}") && redact.Text(value) != value
+	s.secret = value != "" && !isSwitch(f) &&
+		(isSecretName(f.Name) || holdsOne || err == nil && u.Host != "" && hasCredentials(u))
 	return s
 }
 
@@ -53,7 +55,8 @@ func hasCredentials(u *url.URL) bool {
 func variables(match func(name, value string) bool) (names []string) {
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
-		if value = strings.TrimSpace(value); value != "" && match(name, value) {
+		value = strings.TrimSpace(value)
+		if value != "" && match(name, value) {
 			names = append(names, name)
 		}
 	}
@@ -77,7 +80,8 @@ func (f *flags) carry(wanted []string) (args, secrets, exposed []string) {
 		case s.secret && i < len(f.defaulted):
 			hidden = append(hidden, s.value) // from a variable, or from a file that will be read again
 		default:
-			if args = append(args, s.arg); s.secret {
+			args = append(args, s.arg)
+			if s.secret {
 				exposed = append(exposed, "--"+s.name)
 			}
 		}

@@ -42,7 +42,8 @@ func (p *program) doctor(ctx context.Context, b *bridge.Bridge, env Env, _ []str
 		if found == passed {
 			found = p.checkCall(ctx, b, g)
 		}
-		if healthy = healthy && found == passed; found == unexplained {
+		healthy = healthy && found == passed
+		if found == unexplained {
 			silent = append(silent, g)
 		}
 	}
@@ -90,8 +91,10 @@ func (p *program) isSocket(g *bridge.Game) bool {
 }
 
 const (
-	tokenFix    = "The game turned the bridge away. Give the bridge the token that the game expects, and check that their versions match."
-	passwordFix = "Put the game's password in " + passwordVariable + ", or in a file that --game-password-file names. " +
+	tokenFix = "The game turned the bridge away. Give the bridge the token that the game expects, " +
+		"and check that their versions match."
+	passwordFix = "Put the game's password in " + passwordVariable +
+		", or in a file that --game-password-file names. " +
 		"Some servers ban an address after a few wrong ones."
 	startFix = "Start the game with its mod or console on, or correct --game-host and --game-port. " +
 		"From WSL or a container, 127.0.0.1 may not be the machine that runs the game."
@@ -99,7 +102,8 @@ const (
 
 // fail reports a step that failed, and its fix if that is known.
 func (p *program) fail(step string, err error, fix string) finding {
-	if p.report("FAIL", step, err.Error()); fix == "" {
+	p.report("FAIL", step, err.Error())
+	if fix == "" {
 		return unexplained
 	}
 	p.report("fix", step, fix)
@@ -107,7 +111,8 @@ func (p *program) fail(step string, err error, fix string) finding {
 }
 
 func (p *program) checkConnection(ctx context.Context, g *bridge.Game) finding {
-	connecting, cancel := context.WithTimeout(ctx, max(p.patience(), doctorPatience)) // a link has its own, shorter limits
+	// a link has its own, shorter limits
+	connecting, cancel := context.WithTimeout(ctx, max(p.patience(), doctorPatience))
 	defer cancel()
 	err := g.Connect(connecting)
 	switch {
@@ -132,13 +137,17 @@ func (p *program) checkConnection(ctx context.Context, g *bridge.Game) finding {
 	case errors.As(err, &dial) && dial.Op == "dial":
 		return p.fail("connect", err, "Nothing is listening there. "+startFix)
 	case errors.As(err, new(*exec.Error)), errors.As(err, &file) && file.Op == "fork/exec":
-		return p.fail("connect", err, "The game's program cannot be started. Install it, or give its full path. A client's PATH may differ from this terminal's.")
+		return p.fail("connect", err, "The game's program cannot be started. Install it, or give its full path. "+
+			"A client's PATH may differ from this terminal's.")
 	case errors.As(err, new(*exec.ExitError)):
-		return p.fail("connect", err, "The game's program ended at once. Run the same command in a terminal to see why.")
+		return p.fail("connect", err, "The game's program ended at once. "+
+			"Run the same command in a terminal to see why.")
 	case errors.As(err, &dial) && dial.Op == "listen":
-		return p.fail("connect", err, "The bridge cannot open the port that the game dials. Stop any other copy of it, or correct --game-host and --game-port.")
+		return p.fail("connect", err, "The bridge cannot open the port that the game dials. "+
+			"Stop any other copy of it, or correct --game-host and --game-port.")
 	case g.Accepts() && !errors.Is(err, transport.ErrRejected):
-		return p.fail("connect", err, "This game dials the bridge. Start it with its mod loaded, and give both the same port and token.")
+		return p.fail("connect", err, "This game dials the bridge. Start it with its mod loaded, "+
+			"and give both the same port and token.")
 	case errors.Is(err, transport.ErrRejected):
 		p.report("ok", "connect", "something is there")
 		return p.fail("handshake", err, tokenFix)
@@ -146,14 +155,16 @@ func (p *program) checkConnection(ctx context.Context, g *bridge.Game) finding {
 		p.report("ok", "connect", "something is there")
 		return p.fail("handshake", err, "")
 	}
-	return p.fail("connect", err, "Check that the game runs with its mod or console on, at the address or with the command that the bridge has.")
+	return p.fail("connect", err, "Check that the game runs with its mod or console on, "+
+		"at the address or with the command that the bridge has.")
 }
 
 func (p *program) checkCall(ctx context.Context, b *bridge.Bridge, g *bridge.Game) finding {
 	began := time.Now()
 	name, err := p.probe(ctx, b, g)
 	var refusal *link.GameError
-	switch errors.As(err, &refusal); {
+	errors.As(err, &refusal)
+	switch {
 	case ctx.Err() != nil:
 		return explained
 	case errors.Is(err, errNoProbe) && !g.Status().LastReply.IsZero():
@@ -161,13 +172,16 @@ func (p *program) checkCall(ctx context.Context, b *bridge.Bridge, g *bridge.Gam
 	case errors.Is(err, errNoProbe):
 		return p.fail("call", err, "Set App.Probe, or add a read-only tool that needs no arguments.")
 	case err == nil:
-		p.report("ok", "call", fmt.Sprintf("%s was answered in %v", name, time.Since(began).Round(100*time.Microsecond)))
+		p.report("ok", "call", fmt.Sprintf("%s was answered in %v",
+			name, time.Since(began).Round(100*time.Microsecond)))
 	case errors.Is(err, link.ErrPassword):
 		return p.fail("call", err, passwordFix)
-	case errors.Is(err, transport.ErrRejected), refusal != nil && slices.Contains([]string{"HTTP 401", "HTTP 403"}, refusal.Code):
+	case errors.Is(err, transport.ErrRejected), refusal != nil &&
+		slices.Contains([]string{"HTTP 401", "HTTP 403"}, refusal.Code):
 		return p.fail("call", err, tokenFix)
 	case refusal != nil && strings.HasPrefix(refusal.Code, "HTTP 4"):
-		return p.fail("call", err, "An HTTP server is there, but it does not know this call. Check --game-port and the mod's version.")
+		return p.fail("call", err, "An HTTP server is there, but it does not know this call. "+
+			"Check --game-port and the mod's version.")
 	case refusal == nil && (unanswered(err) || g.Status().LastReply.Before(began)):
 		return p.fail("call", err, "")
 	default:
@@ -177,7 +191,8 @@ func (p *program) checkCall(ctx context.Context, b *bridge.Bridge, g *bridge.Gam
 }
 
 func unanswered(err error) bool {
-	return errors.Is(err, link.ErrNotSent) || errors.Is(err, link.ErrOutcomeUnknown) || errors.Is(err, bridge.ErrUnannounced)
+	return errors.Is(err, link.ErrNotSent) || errors.Is(err, link.ErrOutcomeUnknown) ||
+		errors.Is(err, bridge.ErrUnannounced)
 }
 
 var errNoProbe = errors.New("no call is known to be safe")
@@ -197,7 +212,8 @@ func (p *program) probe(ctx context.Context, b *bridge.Bridge, g *bridge.Game) (
 		return method, err
 	}
 	announced := func(context.Context) (bool, error) { return b.Unannounced() == nil, nil }
-	if b.Tools(ctx); b.Unannounced() != nil && bridge.Poll(ctx, announced) != nil {
+	b.Tools(ctx)
+	if b.Unannounced() != nil && bridge.Poll(ctx, announced) != nil {
 		return "", bridge.ErrUnannounced
 	}
 	for _, tool := range b.Tools(ctx) {

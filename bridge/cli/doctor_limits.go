@@ -25,7 +25,8 @@ func (p *program) checkTools(tools []bridge.Tool) {
 	case len(tools) == 0:
 		warn("none is on offer; check --tools and --read-only")
 	case crowded.MaxTools > 0:
-		warn("%d tools are more than the %d that some versions of %s use; use --compact, or offer fewer with --tools or --read-only", len(tools), crowded.MaxTools, crowded.Title)
+		warn("%d tools are more than the %d that some versions of %s use; use --compact, "+
+			"or offer fewer with --tools or --read-only", len(tools), crowded.MaxTools, crowded.Title)
 	default:
 		p.report("ok", "tools", fmt.Sprintf("%d on offer", len(tools)))
 	}
@@ -35,7 +36,8 @@ func (p *program) checkTools(tools []bridge.Tool) {
 		}
 		for _, tool := range tools {
 			if c.MaxName > 0 && len(p.app.Name)+len(tool.Name) > c.MaxName {
-				warn("%s: %s allows %d characters for the server's and the tool's names together; shorten one", tool.Name, c.Title, c.MaxName)
+				warn("%s: %s allows %d characters for the server's and the tool's names together; shorten one",
+					tool.Name, c.Title, c.MaxName)
 			}
 			if c.MaxProse > 0 && utf8.RuneCountInString(tool.Description) > c.MaxProse {
 				warn("%s: %s cuts a description at %d characters; shorten it", tool.Name, c.Title, c.MaxProse)

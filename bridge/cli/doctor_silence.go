@@ -27,13 +27,16 @@ func (p *program) explainSilence(ctx context.Context, g *bridge.Game) string {
 			if isHTTP(exchange(ctx, addr, first, true)) {
 				return "An HTTP server is on this port, and this bridge speaks plain TCP. Correct --game-port."
 			}
-			if flipped, order := flipLength(first); flipped != nil && answersIn(order, exchange(ctx, addr, flipped, false)) {
+			if flipped, order := flipLength(first); flipped != nil &&
+				answersIn(order, exchange(ctx, addr, flipped, false)) {
 				name := strings.TrimSuffix(order.String(), "Endian")
-				return "The byte order is wrong: the game answers when lengths are " + strings.ToLower(name) + "-endian. Use framing." + name + "Endian32."
+				return "The byte order is wrong: the game answers when lengths are " + strings.ToLower(name) +
+					"-endian. Use framing." + name + "Endian32."
 			}
 		}
 	}
-	return "The game is connected but silent, or its answer cannot be read. If it takes one client at a time, another bridge may hold it: close that one. " +
+	return "The game is connected but silent, or its answer cannot be read. If it takes one client at a time, " +
+		"another bridge may hold it: close that one. " +
 		"Otherwise bring the game to the front, close its dialogs and load a save. " +
 		"If you added a C# or Lua kit, check that the game calls its Pump or update once a frame. " +
 		"On UDP, try again in a few seconds, since servers drop datagrams that come too fast. " +
@@ -51,7 +54,8 @@ func (p *program) firstMessage(ctx context.Context) []byte {
 	defer calling.Wait()
 	defer listener.Close()
 	env := p.env
-	env.Addr, env.Logger = listener.Addr().String(), slog.New(slog.DiscardHandler)
+	env.Addr = listener.Addr().String()
+	env.Logger = slog.New(slog.DiscardHandler)
 	env.Games = map[string]string{"game": env.Addr}
 	b, _ := p.build(env, p.options()) // Setup has succeeded once
 	defer b.Close()
@@ -118,5 +122,6 @@ func flipLength(msg []byte) ([]byte, binary.ByteOrder) {
 // answersIn reports whether reply begins with a length that is likelier in the
 // given order than in the other.
 func answersIn(order binary.ByteOrder, reply []byte) bool {
-	return len(reply) > 4 && order.Uint32(reply) == min(binary.LittleEndian.Uint32(reply), binary.BigEndian.Uint32(reply))
+	return len(reply) > 4 && order.Uint32(reply) == min(binary.LittleEndian.Uint32(reply),
+		binary.BigEndian.Uint32(reply))
 }

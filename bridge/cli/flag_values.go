@@ -39,7 +39,8 @@ func (a *address) String() string { return string(*a) }
 
 func (a *address) Set(value string) (err error) {
 	_, missing := os.Stat(value)
-	if !strings.ContainsAny(value, ":@") && !strings.HasPrefix(value, `\\`) && (missing == nil || strings.ContainsAny(value, `/\`)) {
+	if !strings.ContainsAny(value, ":@") && !strings.HasPrefix(value, `\\`) &&
+		(missing == nil || strings.ContainsAny(value, `/\`)) {
 		value, err = filepath.Abs(value)
 	}
 	*a = address(value)

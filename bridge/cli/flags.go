@@ -75,9 +75,12 @@ func (p *program) define() {
 	fs.BoolVar(&f.json, "json", false, "with tools, print what tools/list returns")
 	fs.BoolVar(&f.version, "version", false, "print the version")
 	fs.Var(&f.gameAddr, "game-addr", "the game's whole `address`: a URL, a pipe, a folder, or host:port")
-	PathVar(fs, &f.passwordFile, "game-password-file", "read the game's password from this `file`; or set "+passwordVariable)
-	fs.BoolVar(&f.compact, "compact", false, "list only the built-in tools, through which the model finds and calls the rest")
-	fs.BoolVar(&f.news, "news", p.app.News, "follow each result with the game's new events; --news=false turns that off")
+	PathVar(fs, &f.passwordFile, "game-password-file",
+		"read the game's password from this `file`; or set "+passwordVariable)
+	fs.BoolVar(&f.compact, "compact", false,
+		"list only the built-in tools, through which the model finds and calls the rest")
+	fs.BoolVar(&f.news, "news", p.app.News,
+		"follow each result with the game's new events; --news=false turns that off")
 	f.hosts.clean, f.origins.clean = asHost, asOrigin
 	fs.Var(&f.via, "via", "pass through the bridge that is serving HTTP at this `URL`, and share its game")
 	fs.Var(&f.hosts, "allow-host", "also serve HTTP on loopback under this `name`; it may be repeated")
@@ -114,7 +117,8 @@ func (p *program) parse(args []string) (rest []string, _ error) {
 		if used := len(args) - parser.NArg(); used > 0 && args[used-1] == "--" {
 			words = parser.NArg()
 		}
-		rest, args = append(rest, parser.Args()[:words]...), parser.Args()[words:]
+		rest = append(rest, parser.Args()[:words]...)
+		args = parser.Args()[words:]
 	}
 	return rest, nil
 }
@@ -193,7 +197,8 @@ func (p *program) applyDefaults() error {
 			return errors.New("the App's Defaults has a value for --" + name + ", which is not a flag")
 		default:
 			if err := f.set.Set(name, value); err != nil {
-				return usageError("the environment or a settings file gives %q for --%s: %s", value, name, whyNot(to, err))
+				return usageError("the environment or a settings file gives %q for --%s: %s",
+					value, name, whyNot(to, err))
 			}
 			f.defaulted = append(f.defaulted, newSetting(to, value))
 		}
@@ -207,7 +212,8 @@ func (p *program) settle() error {
 		return err
 	}
 	f := &p.flags
-	f.token, f.transport = strings.TrimSpace(cmp.Or(f.token, os.Getenv(tokenVariable))), strings.ToLower(f.transport)
+	f.token = strings.TrimSpace(cmp.Or(f.token, os.Getenv(tokenVariable)))
+	f.transport = strings.ToLower(f.transport)
 	if err := p.settleVia(); err != nil {
 		return err
 	}
@@ -222,9 +228,11 @@ func (p *program) settle() error {
 	case f.transport == "stdio" && !f.isSet("transport") && (f.isGiven("http-host") || f.isGiven("http-port")):
 		return usageError("--http-host and --http-port need --transport http")
 	case !isHost(f.gameHost):
-		return usageError("--game-host is a name or an IP address alone, not %q; the port goes in --game-port", f.gameHost)
+		return usageError("--game-host is a name or an IP address alone, not %q; the port goes in --game-port",
+			f.gameHost)
 	case !isHost(f.httpHost):
-		return usageError("--http-host is a name or an IP address alone, not %q; the port goes in --http-port", f.httpHost)
+		return usageError("--http-host is a name or an IP address alone, not %q; the port goes in --http-port",
+			f.httpHost)
 	case f.record != "" && f.replay != "":
 		return usageError("give --record or --replay, not both")
 	case f.logFile != "" && f.logFile == cmp.Or(f.record, f.replay):
@@ -241,7 +249,8 @@ func (p *program) settle() error {
 
 func (p *program) lacksPort() bool {
 	f := &p.flags
-	return p.app.Game != "" && f.gamePort == "" && f.gameAddr == "" && len(f.games) == 0 && !f.sim && f.replay == "" && f.via == ""
+	return p.app.Game != "" && f.gamePort == "" && f.gameAddr == "" && len(f.games) == 0 && !f.sim &&
+		f.replay == "" && f.via == ""
 }
 
 func (f *flags) globs() []string {

@@ -26,7 +26,8 @@ func (p *program) help() error {
 		for name := range strings.FieldsSeq(group.names) {
 			if f := p.flags.set.Lookup(name); f != nil {
 				// An App with no address has no use for these, unless its program chose it among others.
-				if listed[name] = true; !strings.HasPrefix(name, "game-") || p.app.Game != "" || p.app.Program != p.app.Name {
+				listed[name] = true
+				if !strings.HasPrefix(name, "game-") || p.app.Game != "" || p.app.Program != p.app.Name {
 					members = append(members, f)
 				}
 			}

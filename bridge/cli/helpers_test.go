@@ -17,6 +17,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -196,14 +197,14 @@ func (o outcome) gives(want string) outcome {
 // prints checks for parts of standard output.
 func (o outcome) prints(parts ...string) outcome {
 	o.t.Helper()
-	contains(o.t, o.stdout, parts...)
+	check.Says(o.t, o.stdout, parts...)
 	return o
 }
 
 // says checks for parts of standard error.
 func (o outcome) says(parts ...string) outcome {
 	o.t.Helper()
-	contains(o.t, o.stderr, parts...)
+	check.Says(o.t, o.stderr, parts...)
 	return o
 }
 
@@ -216,15 +217,4 @@ func (o outcome) omits(parts ...string) outcome {
 		}
 	}
 	return o
-}
-
-// contains takes any run of spaces in text for one, so that columns may move.
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	squeezed := regexp.MustCompile(` +`).ReplaceAllString(text, " ")
-	for _, part := range parts {
-		if !strings.Contains(squeezed, part) {
-			t.Errorf("%q is not in:\n%.4000s", part, text)
-		}
-	}
 }

@@ -28,14 +28,16 @@ func (p *program) install(ctx context.Context, b *bridge.Bridge, _ Env, args []s
 		return err
 	}
 	if len(e.exposed) > 0 {
-		return usageError("install writes no secret to a file, so it cannot take %s. %s", strings.Join(e.exposed, " or "), useVariables)
+		return usageError("install writes no secret to a file, so it cannot take %s. %s",
+			strings.Join(e.exposed, " or "), useVariables)
 	}
 	file, err := c.locate()
 	if err == nil {
 		err = p.addEntry(c, e, file)
 	}
 	if err != nil {
-		return errors.Join(p.print(c.text(p.app.Name, e)), fmt.Errorf("%s was left alone: %w.\nAdd the entry above to it yourself", file, err))
+		return errors.Join(p.print(c.text(p.app.Name, e)),
+			fmt.Errorf("%s was left alone: %w.\nAdd the entry above to it yourself", file, err))
 	}
 	p.say("%s", c.next)
 	return nil

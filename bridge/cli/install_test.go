@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // emptyProject moves to an empty folder, with an empty home, and puts files in it.
@@ -101,7 +103,7 @@ func TestInstallKeepsALinkAndAPrivateMode(t *testing.T) {
 		t.Fatal(err)
 	}
 	run(t, offline(), "install", "claude-code").exits(0)
-	contains(t, read(t, "dotfiles/mcp.json"), `"demo"`)
+	check.Says(t, read(t, "dotfiles/mcp.json"), `"demo"`)
 	for _, name := range []string{".mcp.json", ".mcp.json.bak"} {
 		if info, err := os.Stat(name); err != nil || info.Mode() != 0o600 {
 			t.Errorf("%s is %v: %v", name, info, err)
@@ -114,7 +116,7 @@ func TestInstallFindsThePackagedClaudeDesktop(t *testing.T) {
 	emptyProject(t, map[string]string{file: "{}"})
 	t.Setenv("LOCALAPPDATA", "local [1]")
 	run(t, offline(), "install", "claude-desktop").exits(0)
-	contains(t, read(t, file), `"demo"`)
+	check.Says(t, read(t, file), `"demo"`)
 }
 
 func TestInstallWritesNoSecretAndNoEntryThatCannotStart(t *testing.T) {

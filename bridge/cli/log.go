@@ -33,7 +33,8 @@ func (p *program) openLog() (err error) {
 		return fmt.Errorf("opening the log: %w; name another with --log-file", err)
 	case file != nil:
 		out = newSpool(file)
-		if p.closers = append(p.closers, file, out); p.command == "serve" {
+		p.closers = append(p.closers, file, out)
+		if p.command == "serve" {
 			p.say("%s logs to %s", p.app.Name, file.Name())
 		}
 	case p.command != "serve" && !f.isSet("log-level"):
@@ -45,12 +46,14 @@ func (p *program) openLog() (err error) {
 
 func newSpool(out io.Writer) *stdio.Spool {
 	return stdio.NewSpool(out, func(dropped int) string {
-		return logLine(time.Now(), slog.LevelWarn, fmt.Sprintf("log lines were dropped, because they were not read in time count=%d", dropped))
+		return logLine(time.Now(), slog.LevelWarn,
+			fmt.Sprintf("log lines were dropped, because they were not read in time count=%d", dropped))
 	})
 }
 
 func logLine(when time.Time, level slog.Level, text string) string {
-	return fmt.Sprintf("[%s] [%s] [PID:%d] %s\n", when.UTC().Format("2006-01-02T15:04:05.000Z"), level, os.Getpid(), text)
+	return fmt.Sprintf("[%s] [%s] [PID:%d] %s\n",
+		when.UTC().Format("2006-01-02T15:04:05.000Z"), level, os.Getpid(), text)
 }
 
 // A lineHandler writes each record on one line:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // logging returns a program whose command "log" runs write.
@@ -66,5 +67,5 @@ func TestALogFileIsAppendedToAndBeatsOpenLog(t *testing.T) {
 		t.Errorf("the named log is %q and the program's own %q", got, read(t, own))
 	}
 	run(t, app, "serve").exits(0).says("demo logs to " + own).omits("[INFO]")
-	contains(t, read(t, own), "serving MCP on stdio")
+	check.Says(t, read(t, own), "serving MCP on stdio")
 }

@@ -26,13 +26,15 @@ func (f *flags) password() (string, error) {
 		return "", usageError("--game-password-file: %w", err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxPassword+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)),
+		maxPassword+1))
 	password := strings.Trim(string(text), "\r\n")
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("--game-password-file: %w", err)
 	case password == "" || len(text) > maxPassword || strings.ContainsAny(password, "\r\n"):
-		return "", usageError("%s must hold the password alone, on one line of up to %d bytes", f.passwordFile, maxPassword)
+		return "", usageError("%s must hold the password alone, on one line of up to %d bytes",
+			f.passwordFile, maxPassword)
 	}
 	return password, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // A process is a run of testdata/noisy, which is killed if it outlasts our patience.
@@ -147,7 +148,7 @@ func finishesOverHTTP(t *testing.T, program string) {
 		}
 	}
 	p.game.Release()
-	contains(t, <-result, "hall")
+	check.Says(t, <-result, "hall")
 	p.wait().exits(0).gives("")
 }
 
@@ -171,6 +172,6 @@ func printsAWorkingEntry(t *testing.T, program string) {
 	for _, arg := range entry.Get("args").Array() {
 		args = append(args, arg.Str)
 	}
-	contains(t, entry.Get("command").Str, name)
-	contains(t, bridgetest.Start(t, entry.Get("command").Str, args...).Call("look", ""), "hall")
+	check.Says(t, entry.Get("command").Str, name)
+	check.Says(t, bridgetest.Start(t, entry.Get("command").Str, args...).Call("look", ""), "hall")
 }

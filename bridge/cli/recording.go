@@ -54,7 +54,8 @@ func resume(file *os.File) error {
 		return fmt.Errorf("the file was left as it is; name a new one (%w)", err)
 	}
 	last := []byte{0}
-	if _, err = file.ReadAt(last, info.Size()-1); err == nil && last[0] != '\n' {
+	_, err = file.ReadAt(last, info.Size()-1)
+	if err == nil && last[0] != '\n' {
 		_, err = file.WriteString("\n")
 	}
 	return err

@@ -32,13 +32,16 @@ func (p *program) serve(ctx context.Context, b *bridge.Bridge, env Env, _ []stri
 	listener, err := net.Listen("tcp", addr)
 	const inUseOnWindows = syscall.Errno(10048)
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, inUseOnWindows) {
-		return fmt.Errorf("port %s is already in use, perhaps by another copy of this bridge; stop that, or give another --http-port", f.httpPort)
+		return fmt.Errorf("port %s is already in use, perhaps by another copy of this bridge; stop that, "+
+			"or give another --http-port", f.httpPort)
 	} else if err != nil {
 		return fmt.Errorf("%w; check --http-host and --http-port", err)
 	}
 	p.say("%s is serving MCP at http://%s/mcp", p.app.Name, listener.Addr())
 	defer p.whileServing(ctx, b)()
-	return b.Serve(ctx, listener, &bridge.HTTPOptions{Token: f.token, InsecureNoAuth: f.insecure, Hosts: f.hosts.items, Origins: f.origins.items})
+	return b.Serve(ctx, listener, &bridge.HTTPOptions{
+		Token: f.token, InsecureNoAuth: f.insecure, Hosts: f.hosts.items, Origins: f.origins.items,
+	})
 }
 
 // A list is a flag that may be repeated, or take several values with commas.
@@ -71,16 +74,19 @@ func asHost(host string) (string, error) {
 func asOrigin(origin string) (string, error) {
 	u, err := url.Parse(strings.TrimSuffix(origin, "/"))
 	if err != nil || u.Host == "" || u.Scheme == "" || u.Path != "" || strings.ContainsAny(origin, "*?#@") {
-		return "", errors.New("it is a scheme and a whole host name with no path, like https://example.com or http://localhost:5173")
+		return "", errors.New("it is a scheme and a whole host name with no path, " +
+			"like https://example.com or http://localhost:5173")
 	}
-	return u.Scheme + "://" + strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]), nil
+	return u.Scheme + "://" + strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]),
+		nil
 }
 
 // httpAddr returns where to serve, unless that would let strangers in by accident.
 func (f *flags) httpAddr() (string, error) {
 	addr := joinHostPort(f.httpHost, f.httpPort)
 	if !loopback.Is(addr) && f.token == "" && !f.insecure {
-		return "", usageError("other machines can reach %s; set --token or %s, or accept the risk with --insecure-no-auth", addr, tokenVariable)
+		return "", usageError("other machines can reach %s; set --token or %s, "+
+			"or accept the risk with --insecure-no-auth", addr, tokenVariable)
 	}
 	return addr, nil
 }

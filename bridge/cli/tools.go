@@ -31,7 +31,8 @@ func (p *program) tools(ctx context.Context, b *bridge.Bridge, env Env, args []s
 	}
 	tools := b.Tools(ctx)
 	if b.Unannounced() != nil {
-		p.say("The game has not announced its own tools, so they are not listed. Start it, or run %s doctor.", p.app.Program)
+		p.say("The game has not announced its own tools, so they are not listed. Start it, or run %s doctor.",
+			p.app.Program)
 	} else if len(tools) == 0 {
 		p.say("No tool is on offer; check --tools and --read-only.")
 	}
@@ -90,7 +91,8 @@ func inputSchema(tool bridge.Tool) gjson.Result {
 
 func describe(out io.Writer, tool bridge.Tool) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%s (%s)\n%s\n\n", tool.Name, effect(tool), printable(strings.Join(strings.Fields(tool.Description), " ")))
+	fmt.Fprintf(w, "%s (%s)\n%s\n\n", tool.Name, effect(tool),
+		printable(strings.Join(strings.Fields(tool.Description), " ")))
 	if input := inputSchema(tool); len(input.Get("properties").Map()) > 0 {
 		fmt.Fprintln(w, "Arguments:")
 		describeProperties(w, input, "")

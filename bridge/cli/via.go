@@ -38,7 +38,8 @@ func (p *program) settleVia() error {
 		f.transport = "stdio" // the usual port is probably the other bridge's
 	}
 	// A filter here could not see inside the other bridge's batch.
-	for _, name := range []string{"game-host", "game-port", "game-addr", "game", "game-password-file", "sim", "record", "replay", "tools", "max-result-bytes"} {
+	for _, name := range []string{"game-host", "game-port", "game-addr", "game", "game-password-file",
+		"sim", "record", "replay", "tools", "max-result-bytes"} {
 		if f.isGiven(name) {
 			return usageError("--%s does not go with --via; give it to the bridge at %s", name, f.via)
 		}
@@ -56,12 +57,17 @@ func (p *program) assembleVia(ctx context.Context, opts *bridge.Options) (*bridg
 	if err := p.openLog(); err != nil {
 		return nil, err
 	}
-	if p.app.WhileServing = nil; !f.isGiven("timeout") {
+	p.app.WhileServing = nil
+	if !f.isGiven("timeout") {
 		opts.Timeout = 25 * time.Hour
 	}
-	opts.Logger, opts.Instructions, opts.MaxResultBytes = p.env.Logger, "", -1
+	opts.Logger = p.env.Logger
+	opts.Instructions = ""
+	opts.MaxResultBytes = -1
 	b := bridge.New(p.app.Name, opts)
-	other, err := via.Open(ctx, b, via.Options{URL: string(f.via), Token: f.token, Lasting: p.command == "serve", Logger: p.env.Logger})
+	other, err := via.Open(ctx, b, via.Options{
+		URL: string(f.via), Token: f.token, Lasting: p.command == "serve", Logger: p.env.Logger,
+	})
 	p.closers = append(p.closers, other, b)
 	return b, err
 }

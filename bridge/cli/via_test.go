@@ -21,6 +21,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -160,7 +161,7 @@ func TestProgressCancellationImagesAndChangesPassThrough(t *testing.T) {
 	session := serveVia(t, o, "test", &mcp.ClientOptions{
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true },
 		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
-			contains(t, fmt.Sprint(r.Params.ProgressToken, r.Params.Progress, r.Params.Total, r.Params.Message), "p1 4digging")
+			check.Says(t, fmt.Sprint(r.Params.ProgressToken, r.Params.Progress, r.Params.Total, r.Params.Message), "p1 4digging")
 			cancel()
 		},
 	})
@@ -191,7 +192,7 @@ func TestProgressCancellationImagesAndChangesPassThrough(t *testing.T) {
 	}
 
 	_, _ = session.CallTool(ctx, &mcp.CallToolParams{Name: "dig", Meta: mcp.Meta{"progressToken": "p"}})
-	contains(t, (<-ended).Error(), "canceled")
+	check.Says(t, (<-ended).Error(), "canceled")
 }
 
 func TestAResultIsCutForTheRealClientAndItsRestCanBeRead(t *testing.T) {
@@ -204,7 +205,7 @@ func TestAResultIsCutForTheRealClientAndItsRestCanBeRead(t *testing.T) {
 	}
 	session := serveVia(t, o, "claude-code", nil)
 	_, notice, _ := strings.Cut(text(t, session, "look", nil), "read_result ")
-	contains(t, text(t, session, "read_result", gjson.Parse(notice).Value()), "xend")
+	check.Says(t, text(t, session, "read_result", gjson.Parse(notice).Value()), "xend")
 }
 
 func TestEachGuestThatServesIsAClientOfItsOwn(t *testing.T) {
@@ -212,8 +213,8 @@ func TestEachGuestThatServesIsAClientOfItsOwn(t *testing.T) {
 	o.Gate("look", "spawn")
 	first, second := serveVia(t, o, "test", nil), serveVia(t, o, "test", nil)
 	text(t, first, "look", nil)
-	contains(t, text(t, first, "spawn", nil), "spawned")
-	contains(t, text(t, second, "spawn", nil), "call look first")
+	check.Says(t, text(t, first, "spawn", nil), "spawned")
+	check.Says(t, text(t, second, "spawn", nil), "call look first")
 	// A shell has no session to keep.
 	run(t, guest(t), "--via", o.URL, "call", "look").exits(0)
 	run(t, guest(t), "--via", o.URL, "call", "spawn").gives("spawned\n")
@@ -227,7 +228,7 @@ func TestALostBridgeGivesTheRightFailureAndNothingIsResent(t *testing.T) {
 	session := serveVia(t, o, "test", nil)
 	for status, want := range map[int64]string{307: "not sent", 413: "not sent", 503: "not sent", 502: "outcome unknown"} {
 		o.status.Store(status)
-		contains(t, text(t, session, "look", nil), want, fmt.Sprint(status))
+		check.Says(t, text(t, session, "look", nil), want, fmt.Sprint(status))
 	}
 	o.status.Store(0)
 
@@ -237,8 +238,8 @@ func TestALostBridgeGivesTheRightFailureAndNothingIsResent(t *testing.T) {
 	go func() { results <- run(t, guest(t), "--via", o.URL, "call", "look").exits(1).stderr }()
 	o.game.Wait(2)
 	o.CloseClientConnections()
-	contains(t, <-results, "outcome unknown")
-	contains(t, <-results, "outcome unknown")
+	check.Says(t, <-results, "outcome unknown")
+	check.Says(t, <-results, "outcome unknown")
 
 	// Until the guest has noticed the loss, it sends calls in the old session, and those may run.
 	for o.streams.Load() < 2 {
@@ -246,7 +247,7 @@ func TestALostBridgeGivesTheRightFailureAndNothingIsResent(t *testing.T) {
 	}
 	for got := ""; got != "spawned" && !t.Failed(); { // it connects again by itself
 		if got = text(t, session, "spawn", nil); got != "spawned" {
-			contains(t, got, "not sent")
+			check.Says(t, got, "not sent")
 		}
 	}
 	if n := len(o.game.Received()); n != 3 {
@@ -262,7 +263,7 @@ func TestAGuestMayStartBeforeTheOtherBridge(t *testing.T) {
 	o.status.Store(503)
 	changed := make(chan bool, 100)
 	session := serveVia(t, o, "test", &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true }})
-	contains(t, text(t, session, "look", nil), "unknown tool")
+	check.Says(t, text(t, session, "look", nil), "unknown tool")
 	o.status.Store(0)
 	for <-changed; !strings.Contains(text(t, session, "look", nil), "hall"); {
 		<-changed

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func BenchmarkStart(b *testing.B) {
@@ -45,7 +46,7 @@ func BenchmarkCall(b *testing.B) {
 		return func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				equal(b, call(b, through, "echo", `{"n":1}`), `{"n":1}`)
+				check.Equal(b, call(b, through, "echo", `{"n":1}`), `{"n":1}`)
 			}
 		}
 	}

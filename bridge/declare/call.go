@@ -29,10 +29,13 @@ func (o *operation) check(d *decoder, g *game, usual string, params []string) {
 	}
 	o.applies(d, g.uses()...)
 	if !g.hasRoutes() {
-		if o.Method = cmp.Or(o.Method, usual); o.has("route") {
-			d.fail(o.at("route"), "route applies only to the transport http, with the protocol json and no method_key; use method")
+		o.Method = cmp.Or(o.Method, usual)
+		if o.has("route") {
+			d.fail(o.at("route"), "route applies only to the transport http, "+
+				"with the protocol json and no method_key; use method")
 		} else if g.sendsNoMethod() && o.has("method") {
-			d.fail(o.at("method"), "the format has no method_key to send a method in; add one, or name the operation in params")
+			d.fail(o.at("method"), "the format has no method_key to send a method in; add one, "+
+				"or name the operation in params")
 		} else if g.sendsNoMethod() {
 			o.Method = cmp.Or(o.Method, "its call") // only for messages
 		} else if o.Method == "" {
@@ -41,14 +44,17 @@ func (o *operation) check(d *decoder, g *game, usual string, params []string) {
 		return
 	}
 	if o.has("method") {
-		d.fail(o.at("method"), "the format has no method_key to send a method in; add one, or use route, like \"GET /items/{id}\"")
+		d.fail(o.at("method"), "the format has no method_key to send a method in; add one, or use route, "+
+			"like \"GET /items/{id}\"")
 	} else if !validRoute.MatchString(o.Route) {
-		d.fail(o.at("route"), "this call needs a route, which is a verb and a path with no query, like \"GET /items/{id}\"")
+		d.fail(o.at("route"), "this call needs a route, which is a verb and a path with no query, "+
+			"like \"GET /items/{id}\"")
 	}
 	o.Method = o.Route
 	for _, m := range placeholder.FindAllStringSubmatch(o.Route, -1) {
 		if !slices.Contains(params, m[1]) {
-			d.fail(o.at("route"), "no required argument or fixed parameter fills the placeholder %.80s%s", m[0], d.suggest(m[1], params))
+			d.fail(o.at("route"), "no required argument or fixed parameter fills the placeholder %.80s%s",
+				m[0], d.suggest(m[1], params))
 		}
 	}
 }

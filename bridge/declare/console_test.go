@@ -15,6 +15,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/declare"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/internal/rcontest"
 )
 
@@ -62,7 +63,7 @@ func TestAConsoleWithTemplatesAndAnAllowList(t *testing.T) {
 	has(t, call("kick", "player=a", "reason=rude"), "ran kick a 3 rude\n")
 	has(t, call("run_command", "command=status sword-fish"), "ran status [redacted]")
 	has(t, call("run_command", "command=status; kick a"), "allow list")
-	equal(t, game.Runs("kick")+game.Runs("status"), 3)
+	check.Equal(t, game.Runs("kick")+game.Runs("status"), 3)
 }
 
 func TestRCONWithADenyListAndAPasswordFile(t *testing.T) {
@@ -71,7 +72,7 @@ func TestRCONWithADenyListAndAPasswordFile(t *testing.T) {
 	args := []string{"--game-addr", server.Addr(), "--game-password-file", save(t, "", "sword-fish\n"), "call", "run_command"}
 	has(t, run(t, text, append(args, "command=list")...), "ran list")
 	has(t, run(t, text, append(args, "command=BAN a")...), "deny list")
-	equal(t, fmt.Sprint(server.Commands()), "[list]")
+	check.Equal(t, fmt.Sprint(server.Commands()), "[list]")
 }
 
 func TestMistakesInConsolesAndLaunchesHaveTheirLines(t *testing.T) {
@@ -140,9 +141,9 @@ func TestALaunchedGameGetsAFreePortAndAFreshToken(t *testing.T) {
 	self, _ := os.Executable()
 	b := open(t, launched(self), "")
 	has(t, call(t, b, "start_game", ""), "and it answers")
-	equal(t, call(t, b, "run_command", `{"command":"look"}`), "ok")
+	check.Equal(t, call(t, b, "run_command", `{"command":"look"}`), "ok")
 	has(t, call(t, b, "game_output", ""), "started with [usual] [redacted]")
-	equal(t, call(t, b, "stop_game", ""), "The game has quit.")
+	check.Equal(t, call(t, b, "stop_game", ""), "The game has quit.")
 	has(t, call(t, b, "run_command", `{"command":"look"}`), "stopped on purpose")
 
 	has(t, call(t, b, "start_game", ""), "and it answers")
@@ -157,8 +158,8 @@ func TestALaunchedGameGetsAFreePortAndAFreshToken(t *testing.T) {
 func TestARecordingStartsNoGame(t *testing.T) {
 	b := bridge.New("farm", nil)
 	defer b.Close()
-	equal(t, parse(t, launched("farm")).App(nil).Setup(b, cli.Env{Replay: true}), nil)
-	equal(t, slices.ContainsFunc(b.Tools(t.Context()), func(tool bridge.Tool) bool { return tool.Name == "start_game" }), false)
+	check.Equal(t, parse(t, launched("farm")).App(nil).Setup(b, cli.Env{Replay: true}), nil)
+	check.Equal(t, slices.ContainsFunc(b.Tools(t.Context()), func(tool bridge.Tool) bool { return tool.Name == "start_game" }), false)
 }
 
 func TestTheCommandIsChangedByFlag(t *testing.T) {
@@ -179,7 +180,7 @@ func TestAnAddressOffLoopbackNeedsThePassword(t *testing.T) {
 		for _, password := range []string{"", "sword-fish"} {
 			b := bridge.New("farm", nil)
 			err := parse(t, "version: 1\ngame: {address: '0.0.0.0:1', transport: "+transport+"}").App(nil).Setup(b, cli.Env{Password: password})
-			equal(t, err != nil || b.Err() != nil, password == "")
+			check.Equal(t, err != nil || b.Err() != nil, password == "")
 			b.Close()
 		}
 	}

@@ -95,7 +95,10 @@ func Parse(name string, text []byte) (*File, error) {
 // For a game that the bridge starts, the App's Flags adds --game-command.
 func (f *File) App(extend func(*bridge.Bridge, *bridge.Game)) cli.App {
 	g, w := &f.spec.Game, &watcher{file: f}
-	app := cli.App{Name: f.spec.Name, Instructions: f.spec.Instructions, Game: g.hostPort(), Probe: g.Probe.request(), WhileServing: w.watch}
+	app := cli.App{
+		Name: f.spec.Name, Instructions: f.spec.Instructions, Game: g.hostPort(), Probe: g.Probe.request(),
+		WhileServing: w.watch,
+	}
 	app.Variables = slices.Clone(f.variables)
 	command := new(commandLine)
 	if len(g.Command) > 0 {

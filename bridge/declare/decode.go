@@ -92,7 +92,8 @@ func (d *decoder) fields(n *yaml.Node, what string, to any) bool {
 		if !known && e.key.Value == "password" {
 			d.fail(e.key, "a bridge file holds no password; set GAMEBRIDGE_GAME_PASSWORD, or give --game-password-file")
 		} else if !known {
-			d.fail(e.key, "%.80s has no key %.80q%s", what, e.key.Value, d.suggest(e.key.Value, slices.Sorted(maps.Keys(fields))))
+			d.fail(e.key, "%.80s has no key %.80q%s",
+				what, e.key.Value, d.suggest(e.key.Value, slices.Sorted(maps.Keys(fields))))
 		} else if !isNull(e.value) || f.Type == reflect.TypeFor[literal]() {
 			d.refuseSecret(e)
 			d.decode(e.value, e.key.Value, v.FieldByIndex(f.Index).Addr().Interface())

@@ -45,20 +45,24 @@ func (d *decoder) scalar(n *yaml.Node, what string, to any) (known bool) {
 		*to = link.IDStyle(slices.Index(idStyles, d.choice(n, what, idStyles)))
 	case *bool:
 		word := strings.ToLower(d.text(n, what))
-		if *to = word == "true" || word == "yes" || word == "on"; !*to && word != "false" && word != "no" && word != "off" {
+		*to = word == "true" || word == "yes" || word == "on"
+		if !*to && word != "false" && word != "no" && word != "off" {
 			d.wrong(n, what, "true or false")
 		}
 	case *int:
 		digits, _ := jsonx.Whole(string(cmp.Or(asNumber(d.text(n, what)), "-1")))
-		if *to, err = strconv.Atoi(digits); err != nil || *to < 0 {
+		*to, err = strconv.Atoi(digits)
+		if err != nil || *to < 0 {
 			d.wrong(n, what, "a whole number, 0 or more")
 		}
 	case *json.Number:
-		if *to = asNumber(d.text(n, what)); *to == "" {
+		*to = asNumber(d.text(n, what))
+		if *to == "" {
 			d.wrong(n, what, "a number")
 		}
 	case *time.Duration:
-		if *to, err = time.ParseDuration(d.text(n, what)); err != nil {
+		*to, err = time.ParseDuration(d.text(n, what))
+		if err != nil {
 			d.wrong(n, what, "a time with a unit, like 30s or 2m")
 		}
 	default:
@@ -83,7 +87,8 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag(
 // refuseBlank catches what YAML would read as null, and the author did not write as that.
 func (d *decoder) refuseBlank(n *yaml.Node, what string) {
 	if isNull(n) && n.Value == "" {
-		d.fail(n, "%.80s has no value; put a space after each colon, quote text that has a # or a comma, or write null", what)
+		d.fail(n, "%.80s has no value; put a space after each colon, quote text that has a # or a comma, or write null",
+			what)
 	}
 }
 
@@ -103,7 +108,8 @@ func (d *decoder) text(n *yaml.Node, what string) string {
 		name := use[2 : len(use)-1]
 		value, set := os.LookupEnv(name)
 		d.named = append(d.named, name)
-		if value = strings.TrimSpace(value); !set {
+		value = strings.TrimSpace(value)
+		if !set {
 			d.fail(n, "the environment variable %s is not set; set it where this program is started", name)
 		} else if redact.IsSecret(name) || redact.IsSecret(what) {
 			redact.Add(value)
@@ -115,8 +121,10 @@ func (d *decoder) text(n *yaml.Node, what string) string {
 // refuseSecret keeps passwords out of a file that people will share.
 func (d *decoder) refuseSecret(e entry[*yaml.Node]) {
 	v := e.value
-	if d.variables && v.Value != "" && v.Tag != "!!bool" && !isNull(v) && redact.IsSecret(e.key.Value) && !variable.MatchString(v.Value) && v.Value != "{token}" {
-		d.fail(v, "%.80s is a secret, which a bridge file must not hold; name a variable, like \"${GAMEBRIDGE_GAME_TOKEN}\"", e.key.Value)
+	if d.variables && v.Value != "" && v.Tag != "!!bool" && !isNull(v) && redact.IsSecret(e.key.Value) &&
+		!variable.MatchString(v.Value) && v.Value != "{token}" {
+		d.fail(v, "%.80s is a secret, which a bridge file must not hold; name a variable, "+
+			"like \"${GAMEBRIDGE_GAME_TOKEN}\"", e.key.Value)
 	}
 }
 

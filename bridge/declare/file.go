@@ -27,7 +27,8 @@ func (f *file) decode(d *decoder, n *yaml.Node, what string) {
 	// The keys of a newer version would only add misleading mistakes.
 	if v := peek(n, "version"); v != nil {
 		if number, _ := strconv.Atoi(v.Value); number > version {
-			d.fail(v, "the file has version %d, and this program reads version %d; get a newer program", number, version)
+			d.fail(v, "the file has version %d, and this program reads version %d; get a newer program",
+				number, version)
 			return
 		}
 	}

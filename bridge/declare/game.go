@@ -85,7 +85,8 @@ func (g *game) decode(d *decoder, n *yaml.Node, what string) {
 		defaults(g, transport)
 	}
 	ok := d.fields(n, what, g)
-	if g.Transport, g.Protocol = transport, protocol; !ok || !g.known() {
+	g.Transport, g.Protocol = transport, protocol
+	if !ok || !g.known() {
 		g.Protocol = ""
 		return
 	}

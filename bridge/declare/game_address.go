@@ -48,15 +48,18 @@ func (g *game) checkTransport(d *decoder) {
 	if kind.open != nil {
 		t = kind.open(g, addr, nil)
 	} else if !strings.HasPrefix(g.Protocol, "json") {
-		d.fail(g.at("protocol"), "the protocol %s needs a connection, which http lacks; use another transport", g.Protocol)
+		d.fail(g.at("protocol"), "the protocol %s needs a connection, which http lacks; use another transport",
+			g.Protocol)
 	}
 	if kind.address != noAddress && addr == "" {
 		d.fail(g.at("address"), "the transport %s needs an address", g.Transport)
 	} else if c, ok := t.(transport.Checker); ok && c.Err() != nil {
 		d.fail(g.at("address"), "%v", c.Err())
 	}
-	if u, err := url.Parse(addr); kind.address == webAddress && err == nil && u.User != nil && !variable.MatchString(g.at("address").Value) {
-		d.fail(g.at("address"), "the address has a login, which a bridge file must not hold; name a variable, like ${GAMEBRIDGE_GAME_PASSWORD}")
+	if u, err := url.Parse(addr); kind.address == webAddress && err == nil && u.User != nil &&
+		!variable.MatchString(g.at("address").Value) {
+		d.fail(g.at("address"), "the address has a login, which a bridge file must not hold; name a variable, "+
+			"like ${GAMEBRIDGE_GAME_PASSWORD}")
 	}
 }
 
@@ -84,7 +87,8 @@ func (g *game) addresses(env cli.Env) (map[string]string, error) {
 	for name, addr := range addrs {
 		switch kind := transports[g.Transport].address; {
 		case kind == noAddress && addr != "":
-			return nil, fmt.Errorf("%w: the transport %s has no address, so leave out --game-addr", cli.ErrUsage, g.Transport)
+			return nil, fmt.Errorf("%w: the transport %s has no address, so leave out --game-addr",
+				cli.ErrUsage, g.Transport)
 		case kind != noAddress && addr == "" && g.Address == "" && !env.Replay:
 			return nil, fmt.Errorf("%w: the transport %s needs an address; give --game-addr", cli.ErrUsage, g.Transport)
 		case kind == filePath && addr == "":

@@ -38,7 +38,8 @@ type toolRequest struct {
 func (c *catalog) check(d *decoder, g *game) {
 	c.operation.check(d, g, "", nil)
 	if r := c.Request; r != nil {
-		r.NameKey, r.ArgumentsKey = cmp.Or(r.NameKey, "name"), cmp.Or(r.ArgumentsKey, "arguments")
+		r.NameKey = cmp.Or(r.NameKey, "name")
+		r.ArgumentsKey = cmp.Or(r.ArgumentsKey, "arguments")
 		r.check(d, g, "", []string{r.NameKey})
 	} else if g.hasRoutes() {
 		d.fail(c.node, "announce needs a request, with the route that runs a tool")

@@ -18,7 +18,8 @@ func (c *commandLine) Set(value string) error {
 	if _, err := exec.LookPath(value); err != nil { // or it is one program, whatever spaces it has
 		r := csv.NewReader(strings.NewReader(strings.TrimSpace(value)))
 		r.Comma, r.TrimLeadingSpace = ' ', true
-		if words, err = r.Read(); err != nil || words[0] == "" {
+		words, err = r.Read()
+		if err != nil || words[0] == "" {
 			return errors.New("it is a program and its arguments, with double quotes round any that has a space")
 		}
 	}

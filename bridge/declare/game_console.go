@@ -98,7 +98,8 @@ func (g *game) attachConsole(b *bridge.Bridge, addrs map[string]string, opts *li
 	links := map[string]*link.Link{}
 	for _, addr := range addrs {
 		var err error
-		if links[addr], err = g.openConsole(addr, opts); err != nil {
+		links[addr], err = g.openConsole(addr, opts)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -108,9 +109,11 @@ func (g *game) attachConsole(b *bridge.Bridge, addrs map[string]string, opts *li
 // checkConsole has the console check its own settings.
 func (g *game) checkConsole(d *decoder) {
 	if g.Protocol == "rcon" && (g.Transport != "tcp" || g.has("framing") || g.has("greeting") || g.has("quick_ack")) {
-		d.fail(g.at("protocol"), "the protocol rcon makes its own connection over tcp; remove transport, framing, greeting and quick_ack")
+		d.fail(g.at("protocol"), "the protocol rcon makes its own connection over tcp; remove transport, framing, "+
+			"greeting and quick_ack")
 	}
-	sound := game{Transport: "tcp", Protocol: g.Protocol, protocolKeys: g.protocolKeys} // the transport has its own check
+	// the transport has its own check
+	sound := game{Transport: "tcp", Protocol: g.Protocol, protocolKeys: g.protocolKeys}
 	l, err := sound.openConsole("localhost:1", new(link.Options))
 	if err == nil {
 		l.Close()
@@ -148,7 +151,8 @@ func holding(n *yaml.Node, text string) *yaml.Node {
 // checkCommand matches the template with the parameters that every call has.
 func (c *call) checkCommand(d *decoder, params []string) {
 	at, all := c.at("command"), slices.Concat(params, c.optional)
-	if c.Method = c.Command; !c.has("command") || c.has("method") || c.has("route") {
+	c.Method = c.Command
+	if !c.has("command") || c.has("method") || c.has("route") {
 		d.fail(c.node, "a console takes a command, like \"give {player} {item}\", and no method or route")
 		return
 	}
@@ -160,8 +164,10 @@ func (c *call) checkCommand(d *decoder, params []string) {
 	for _, name := range names {
 		if !slices.Contains(all, name) {
 			d.fail(at, "no argument or fixed parameter fills the placeholder {%.80s}%s", name, d.suggest(name, all))
-		} else if !slices.Contains(params, name) && (strings.Contains(c.Command, "{"+name+"}") || strings.Contains(c.Command, "{"+name+"...}")) {
-			d.fail(at, "a call may leave out %.80s, which the command needs; give it a default, or end its placeholder with ?}", name)
+		} else if !slices.Contains(params, name) &&
+			(strings.Contains(c.Command, "{"+name+"}") || strings.Contains(c.Command, "{"+name+"...}")) {
+			d.fail(at, "a call may leave out %.80s, which the command needs; give it a default, "+
+				"or end its placeholder with ?}", name)
 		}
 	}
 	for _, name := range all {

@@ -25,9 +25,11 @@ type frames struct {
 
 // framings holds the values of the key framing, or of its key type.
 var framings = map[string]func(*frames) framing.Framing{
-	"lines":          func(f *frames) framing.Framing { return framing.Delimited{End: '\n', Max: f.Max} },
-	"json":           func(f *frames) framing.Framing { return framing.BareJSON{Max: f.Max} },
-	"content-length": func(f *frames) framing.Framing { return framing.ContentLength{ContentType: f.ContentType, Max: f.Max} },
+	"lines": func(f *frames) framing.Framing { return framing.Delimited{End: '\n', Max: f.Max} },
+	"json":  func(f *frames) framing.Framing { return framing.BareJSON{Max: f.Max} },
+	"content-length": func(f *frames) framing.Framing {
+		return framing.ContentLength{ContentType: f.ContentType, Max: f.Max}
+	},
 	"terminated": func(f *frames) framing.Framing {
 		return framing.Terminated{Read: string(f.Read), Write: string(f.Write), Max: f.Max}
 	},
@@ -37,20 +39,24 @@ var framings = map[string]func(*frames) framing.Framing{
 }
 
 func (f *frames) lengthPrefix() framing.Framing {
-	return framing.LengthPrefix{Width: f.Width, BigEndian: f.BigEndian || f.Type == "be32", Inclusive: f.Inclusive, Max: f.Max}
+	return framing.LengthPrefix{
+		Width: f.Width, BigEndian: f.BigEndian || f.Type == "be32", Inclusive: f.Inclusive, Max: f.Max,
+	}
 }
 
 func (f *frames) decode(d *decoder, n *yaml.Node, what string) {
 	before := len(d.mistakes)
 	types, word := slices.Sorted(maps.Keys(framings)), n
 	if n.Kind == yaml.MappingNode {
-		if d.fields(n, what, f); !f.has("type") {
+		d.fields(n, what, f)
+		if !f.has("type") {
 			d.fail(n, "%s needs a type: %s", what, either(types))
 			return
 		}
 		word = f.at("type")
 	}
-	if f.Type = d.choice(word, what, types); f.Type == "" {
+	f.Type = d.choice(word, what, types)
+	if f.Type == "" {
 		return
 	}
 	f.applies(d, f.Type)

@@ -36,7 +36,9 @@ var launchTools = []string{"start_game", "stop_game", "game_output"}
 var portZero = regexp.MustCompile(`^((?:\w+://)?[^/]*):0(/.*)?$`)
 
 func (k *launchKeys) mentions(word string) bool {
-	return slices.ContainsFunc(slices.Concat(k.Command, pairs(k.Env)), func(s string) bool { return strings.Contains(s, word) })
+	return slices.ContainsFunc(slices.Concat(k.Command, pairs(k.Env)), func(s string) bool {
+		return strings.Contains(s, word)
+	})
 }
 
 func (k *launchKeys) check(d *decoder, g *game) {
@@ -49,7 +51,8 @@ func (k *launchKeys) check(d *decoder, g *game) {
 	case g.Transport == "udp" && k.Ready == nil && g.Probe == nil:
 		d.fail(k.node, "only a call shows that a game on udp has gone, so launch needs the key ready")
 	case !k.mentions("{port}") && portZero.MatchString(g.Address):
-		d.fail(g.at("address"), "the game would not learn which port is free; put {port} in the command or env of launch")
+		d.fail(g.at("address"), "the game would not learn which port is free; "+
+			"put {port} in the command or env of launch")
 	}
 	for _, c := range []*call{k.Ready, k.Quit} {
 		if c != nil {
@@ -83,9 +86,11 @@ func (g *game) launcher(addrs map[string]string, offline bool) (*launch.Launcher
 	l := launch.New(&launch.Options{
 		Command: g.Command, Dir: g.resolve(k.Dir), Env: pairs(k.Env), Token: g.Token,
 		Ready: cmp.Or(k.Ready, g.Probe).request(), ReadyEvery: k.ReadyEvery, StartWait: k.StartWait,
-		Quit: k.Quit.request(), StopWait: k.StopWait, StopWithBridge: k.StopWithBridge || private && !k.has("stop_with_bridge"),
+		Quit: k.Quit.request(), StopWait: k.StopWait, StopWithBridge: k.StopWithBridge ||
+			private && !k.has("stop_with_bridge"),
 	})
-	if g.Hint = cmp.Or(g.Hint, "Start the game with the tool start_game."); k.mentions("{token}") {
+	g.Hint = cmp.Or(g.Hint, "Start the game with the tool start_game.")
+	if k.mentions("{token}") {
 		*g = *g.withPassword(l.Token())
 	}
 	return l, nil

@@ -65,7 +65,8 @@ func kitDefaults(g *game, transport string) {
 
 func kitApp(app *cli.App) {
 	usual := kit.App(app.Name)
-	app.Instructions, app.News = cmp.Or(app.Instructions, usual.Instructions), usual.News
+	app.Instructions = cmp.Or(app.Instructions, usual.Instructions)
+	app.News = usual.News
 	if app.Probe.Method == "" {
 		app.Probe = usual.Probe
 	}

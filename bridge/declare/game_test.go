@@ -22,6 +22,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/declare"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -80,7 +81,7 @@ func TestEachFraming(t *testing.T) {
 		"{type: length-prefix, width: 2, inclusive: true}": framing.LengthPrefix{Width: 2, Inclusive: true},
 	} {
 		b := open(t, head+"  framing: "+written+echoTool, echoGame(t, f).Addr())
-		equal(t, call(t, b, "echo", `{"n":"1"}`), `{"n":1}`)
+		check.Equal(t, call(t, b, "echo", `{"n":"1"}`), `{"n":1}`)
 	}
 }
 
@@ -106,7 +107,7 @@ func TestAUnixSocketBesideTheFileWithAGreeting(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, call(t, setUp(t, file.App(nil), ""), "echo", `{"n":1}`), "hi")
+	check.Equal(t, call(t, setUp(t, file.App(nil), ""), "echo", `{"n":1}`), "hi")
 }
 
 func TestAChildProcessStartsBesideTheFile(t *testing.T) {
@@ -116,8 +117,8 @@ func TestAChildProcessStartsBesideTheFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, call(t, setUp(t, file.App(nil), ""), "echo", `{"n":1}`), "hello in "+filepath.Base(filepath.Dir(path)))
-	equal(t, cli.Run(t.Context(), file.App(nil), []string{"tools", "--game-addr=a:1"}, cli.Streams{}), 2)
+	check.Equal(t, call(t, setUp(t, file.App(nil), ""), "echo", `{"n":1}`), "hello in "+filepath.Base(filepath.Dir(path)))
+	check.Equal(t, cli.Run(t.Context(), file.App(nil), []string{"tools", "--game-addr=a:1"}, cli.Streams{}), 2)
 }
 
 func TestAWebSocketWithATokenFromAVariable(t *testing.T) {
@@ -144,8 +145,8 @@ game:
     authorization: Bearer ${FARM_TOKEN}
     x-price: $${FARM_TOKEN}` + echoTool
 	addr := server.Listener.Addr().String()
-	equal(t, call(t, open(t, text, addr), "echo", `{"n":1}`), "/farm true ${FARM_TOKEN} farm MessageBinary\n")
-	equal(t, call(t, open(t, text, "ws://"+addr+"/other"), "echo", `{"n":1}`), "/other true ${FARM_TOKEN} farm MessageBinary\n")
+	check.Equal(t, call(t, open(t, text, addr), "echo", `{"n":1}`), "/farm true ${FARM_TOKEN} farm MessageBinary\n")
+	check.Equal(t, call(t, open(t, text, "ws://"+addr+"/other"), "echo", `{"n":1}`), "/other true ${FARM_TOKEN} farm MessageBinary\n")
 }
 
 func TestSecretsAreHiddenWhereAGameRepeatsThem(t *testing.T) {
@@ -157,7 +158,7 @@ func TestSecretsAreHiddenWhereAGameRepeatsThem(t *testing.T) {
 	app := parse(t, head+"  handshake: {method: hello, params: {token: '${FARM_LOGIN}'}}"+echoTool).App(nil)
 	var out, log strings.Builder
 	cli.Run(t.Context(), app, []string{"--game-addr", game.Addr(), "--log-level=debug", "call", "echo", "n=1"}, cli.Streams{Stdout: &out, Stderr: &log})
-	equal(t, game.Wait(1).Params, `{"token":"open-sesame"}`)
+	check.Equal(t, game.Wait(1).Params, `{"token":"open-sesame"}`)
 	if all := out.String() + log.String(); !strings.Contains(out.String(), "started with") || strings.Contains(all, "sesame") || strings.Contains(all, "sword-fish") {
 		t.Error(all)
 	}
@@ -168,7 +169,7 @@ func TestAGameThatDialsIn(t *testing.T) {
 	b := open(t, "version: 1\ngame: {transport: listen, address: '127.0.0.1:0', framing: lines, token: '${FARM_TOKEN}'}"+echoTool, "")
 	b.Tools(t.Context()) // opens the port
 	addr := func() string { return b.Games()[0].Status().Addr }
-	eventually(t, "the port", func() bool { return !strings.HasSuffix(addr(), ":0") })
+	check.Eventually(t, "the port", func() bool { return !strings.HasSuffix(addr(), ":0") })
 	conn, err := net.Dial("tcp", addr())
 	if err != nil {
 		t.Fatal(err)
@@ -176,7 +177,7 @@ func TestAGameThatDialsIn(t *testing.T) {
 	defer conn.Close()
 	fmt.Fprintln(conn, "sesame")
 	go serveLines(conn, conn, "hi")
-	equal(t, call(t, b, "echo", `{"n":1}`), "hi")
+	check.Equal(t, call(t, b, "echo", `{"n":1}`), "hi")
 }
 
 func TestUDPWithAPrefixOfBytes(t *testing.T) {
@@ -195,14 +196,14 @@ func TestUDPWithAPrefixOfBytes(t *testing.T) {
 	}()
 	b := open(t, head+`  transport: udp
   udp: {prefix: "\xff\0", probe: '{"id":0}'}`+echoTool, port.LocalAddr().String())
-	equal(t, call(t, b, "echo", `{"n":1}`), "hi")
+	check.Equal(t, call(t, b, "echo", `{"n":1}`), "hi")
 }
 
 func TestAGameThatPolls(t *testing.T) {
 	b := open(t, "version: 1\ngame: {transport: poll, address: '127.0.0.1:0', silence: 1m, connect_wait: 1m}"+echoTool, "")
 	b.Tools(t.Context()) // opens the port
 	addr := func() string { return strings.TrimPrefix(b.Games()[0].Status().Addr, "http://") }
-	eventually(t, "the port", func() bool { return !strings.HasSuffix(addr(), ":0") })
+	check.Eventually(t, "the port", func() bool { return !strings.HasSuffix(addr(), ":0") })
 	post := func(target string, body []byte) []byte {
 		response, err := http.Post("http://"+addr()+target, "text/plain", bytes.NewReader(body))
 		if err != nil {
@@ -216,7 +217,7 @@ func TestAGameThatPolls(t *testing.T) {
 		session := "?wait=20&session=" + string(post("/open", nil))
 		post("/send"+session, answer(post("/poll"+session, nil), "hi"))
 	}()
-	equal(t, call(t, b, "echo", `{"n":1}`), "hi")
+	check.Equal(t, call(t, b, "echo", `{"n":1}`), "hi")
 }
 
 func TestAnAddressThatIsLeftToTheUser(t *testing.T) {
@@ -227,8 +228,8 @@ func TestAnAddressThatIsLeftToTheUser(t *testing.T) {
 		}
 		app := parse(t, "version: 1\ngame: {transport: "+transport+"}").App(nil)
 		var advice strings.Builder
-		equal(t, cli.Run(t.Context(), app, []string{"tools"}, cli.Streams{Stderr: &advice}), 2)
-		equal(t, strings.Contains(advice.String(), "give --game-addr"), true)
+		check.Equal(t, cli.Run(t.Context(), app, []string{"tools"}, cli.Streams{Stderr: &advice}), 2)
+		check.Equal(t, strings.Contains(advice.String(), "give --game-addr"), true)
 		if got := setUp(t, app, addr).Games()[0].Status().Addr; !strings.HasSuffix(got, addr) {
 			t.Errorf("the %s is at %q, want %q", transport, got, addr)
 		}
@@ -242,7 +243,7 @@ func TestAMailboxBesideTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	call(t, setUp(t, file.App(nil), ""), "game_status", "")
-	eventually(t, "the invitation", func() bool {
+	check.Eventually(t, "the invitation", func() bool {
 		_, err := os.Stat(filepath.Join(filepath.Dir(path), "mail", "gamebridge-invite.txt"))
 		return err == nil
 	})
@@ -258,7 +259,7 @@ func TestHTTP(t *testing.T) {
 	}))
 	defer server.Close()
 	game := "version: 1\ngame:\n  transport: http\n  address: " + server.URL
-	equal(t, call(t, open(t, game+"/rpc"+echoTool, ""), "echo", `{"n":1}`), "POST")
+	check.Equal(t, call(t, open(t, game+"/rpc"+echoTool, ""), "echo", `{"n":1}`), "POST")
 
 	b := open(t, game+`/api
   protocol: json
@@ -271,19 +272,19 @@ tools:
     route: PUT /items/{id}
     arguments: *item
 `, "")
-	equal(t, call(t, b, "get", `{"id":"a/b"}`), "GET /api/items/a%2Fb?full=true&n=1 ")
-	equal(t, call(t, b, "put", `{"id":"a"}`), `PUT /api/items/a {"n":1}`)
+	check.Equal(t, call(t, b, "get", `{"id":"a/b"}`), "GET /api/items/a%2Fb?full=true&n=1 ")
+	check.Equal(t, call(t, b, "put", `{"id":"a"}`), `PUT /api/items/a {"n":1}`)
 }
 
 func TestProbeHeartbeatAndEvents(t *testing.T) {
 	game := echoGame(t, framing.Lines)
 	game.Reply("beat", "true")
 	file := parse(t, head+"  events: true\n  heartbeat: {method: beat}\n  heartbeat_every: 100ms\n  probe: {method: echo, params: {n: 5}}")
-	equal(t, fmt.Sprintf("%s %s", file.App(nil).Probe.Method, file.App(nil).Probe.Params), `echo {"n":5}`)
+	check.Equal(t, fmt.Sprintf("%s %s", file.App(nil).Probe.Method, file.App(nil).Probe.Params), `echo {"n":5}`)
 
 	b := setUp(t, file.App(nil), game.Addr())
 	b.Tools(t.Context())
-	eventually(t, "an event after a heartbeat", func() bool {
+	check.Eventually(t, "an event after a heartbeat", func() bool {
 		if game.Runs("beat") > 0 {
 			game.Emit("rain", "{}")
 		}
@@ -300,15 +301,15 @@ func TestAnnouncedTools(t *testing.T) {
     read: {name: id, input_schema: args, read_only: flags.safe}
     request: {method: echo, name_key: tool}
 `, game.Addr())
-	eventually(t, "the tool", func() bool { return slices.Contains(bridgetest.Connect(t, b).ToolNames(), "crop_water") })
-	equal(t, call(t, b, "crop_water", `{"n":"2"}`), `{"arguments":{"n":2},"tool":"crop/water"}`)
+	check.Eventually(t, "the tool", func() bool { return slices.Contains(bridgetest.Connect(t, b).ToolNames(), "crop_water") })
+	check.Equal(t, call(t, b, "crop_water", `{"n":"2"}`), `{"arguments":{"n":2},"tool":"crop/water"}`)
 	tool, _ := b.Tool(t.Context(), "crop_water")
-	equal(t, tool.ReadOnly, true)
+	check.Equal(t, tool.ReadOnly, true)
 }
 
 func TestSeveralGamesFromOneFile(t *testing.T) {
 	a, b := echoGame(t, framing.Lines), echoGame(t, framing.Lines)
 	args := []string{"--game", "a=" + a.Addr(), "--game", "b=" + b.Addr(), "call", "echo", "n=1", "game=b"}
-	equal(t, cli.Run(t.Context(), parse(t, head+echoTool).App(nil), args, cli.Streams{}), 0)
-	equal(t, fmt.Sprint(a.Runs("echo"), b.Runs("echo")), "0 1")
+	check.Equal(t, cli.Run(t.Context(), parse(t, head+echoTool).App(nil), args, cli.Streams{}), 0)
+	check.Equal(t, fmt.Sprint(a.Runs("echo"), b.Runs("echo")), "0 1")
 }

@@ -90,7 +90,9 @@ func (g *game) mailbox(addr string, _ *slog.Logger) transport.Transport {
 }
 
 func (g *game) webSocket(addr string, _ *slog.Logger) transport.Transport {
-	return &transport.WebSocket{URL: addr, Header: g.header(), Subprotocols: g.Subprotocols, Binary: g.Binary, Ping: g.Ping, Max: g.Max}
+	return &transport.WebSocket{
+		URL: addr, Header: g.header(), Subprotocols: g.Subprotocols, Binary: g.Binary, Ping: g.Ping, Max: g.Max,
+	}
 }
 
 func (g *game) http(addr string) *transport.HTTP {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
@@ -50,13 +49,6 @@ func call(t testing.TB, b *bridge.Bridge, tool, args string) string {
 	return result.Text
 }
 
-func equal[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %v\nwant %v", got, want)
-	}
-}
-
 func save(t testing.TB, path, text string) string {
 	t.Helper()
 	if path == "" {
@@ -66,13 +58,4 @@ func save(t testing.TB, path, text string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatal("still waiting for " + what)
-		}
-	}
 }

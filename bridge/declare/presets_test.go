@@ -8,6 +8,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/internal/rcontest"
 )
 
@@ -28,22 +29,22 @@ func TestTheRCONPresetsAgainstSimulators(t *testing.T) {
 		t.Run(c.preset, func(t *testing.T) {
 			server := rcontest.Start(t, c.habits, password, answer)
 			text, err := os.ReadFile("../../examples/gamebridge/presets/" + c.preset + ".yaml")
-			equal(t, err, nil)
+			check.Equal(t, err, nil)
 			doctor := func(password string) string {
 				return run(t, string(text), "--game-addr", server.Addr(), "--game-password-file", save(t, "", password), "doctor")
 			}
 			has(t, doctor("guess"), "Put the game's password in GAMEBRIDGE_GAME_PASSWORD")
-			equal(t, server.Logins(), 1)
+			check.Equal(t, server.Logins(), 1)
 			has(t, doctor(password), "ok    call")
 
 			b := bridge.New(c.preset, nil)
-			equal(t, parse(t, string(text)).App(nil).Setup(b, cli.Env{Addr: server.Addr(), Password: password}), nil)
+			check.Equal(t, parse(t, string(text)).App(nil).Setup(b, cli.Env{Addr: server.Addr(), Password: password}), nil)
 			client := bridgetest.Connect(t, b)
-			equal(t, client.Call("run_command", `{"command":"help"}`), long)
+			check.Equal(t, client.Call("run_command", `{"command":"help"}`), long)
 			before, want := len(server.Commands()), ""
 			switch c.preset {
 			case "minecraft":
-				equal(t, client.Call("list_players", ""), "Online: sam")
+				check.Equal(t, client.Call("list_players", ""), "Online: sam")
 				client.Call("say", `{"text":"good game; \"all\""}`)
 				has(t, client.CallError("say", `{"text":"hi\nstop"}`), "not sent")
 				client.Call("give", `{"player":"sam","item":"minecraft:torch"}`)
@@ -56,7 +57,7 @@ func TestTheRCONPresetsAgainstSimulators(t *testing.T) {
 				}
 				want = "/players online|/time|/server-save"
 			}
-			equal(t, strings.Join(server.Commands()[before:], "|"), want)
+			check.Equal(t, strings.Join(server.Commands()[before:], "|"), want)
 		})
 	}
 }

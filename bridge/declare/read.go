@@ -96,7 +96,8 @@ func (d *decoder) read(text []byte) *yaml.Node {
 		d.fail(top, "%s; save the file as UTF-8", syntax.Message)
 	case syntax != nil:
 		top.Line = syntax.Mark.Line
-		d.fail(top, "this is not YAML or JSON: %s; check the brackets, indent and separate with plain spaces, and quote text that has a colon or starts with a symbol", syntax.Message)
+		d.fail(top, "this is not YAML or JSON: %s; check the brackets, indent and separate with plain spaces, "+
+			"and quote text that has a colon or starts with a symbol", syntax.Message)
 	case err != nil && !errors.Is(err, io.EOF):
 		d.fail(top, "%v", err)
 	case len(docs) == 0:
@@ -120,7 +121,8 @@ func joinSurrogates(escape []byte) []byte {
 
 // expand replaces the aliases below n, and reports whether that kept to the limits.
 func (d *decoder) expand(n *yaml.Node, depth int) bool {
-	if d.expanded += nodeBytes + len(n.Value); d.expanded > maxExpanded {
+	d.expanded += nodeBytes + len(n.Value)
+	if d.expanded > maxExpanded {
 		d.fail(n, "the file holds more than %d MiB of values once its aliases are expanded; use fewer", maxExpanded>>20)
 		return false
 	}
@@ -129,7 +131,8 @@ func (d *decoder) expand(n *yaml.Node, depth int) bool {
 		return false
 	}
 	for i, child := range n.Content {
-		if n.Content[i] = cmp.Or(child.Alias, child); !d.expand(n.Content[i], depth+1) {
+		n.Content[i] = cmp.Or(child.Alias, child)
+		if !d.expand(n.Content[i], depth+1) {
 			return false
 		}
 	}
@@ -163,7 +166,8 @@ func (d *decoder) entries(n *yaml.Node, what string) (list []entry[*yaml.Node], 
 		case seen[key.Value] != nil:
 			d.fail(key, "the key %.80q is already on line %d; remove or rename one", key.Value, seen[key.Value].Line)
 		default:
-			seen[key.Value], list = key, append(list, entry[*yaml.Node]{key, value})
+			seen[key.Value] = key
+			list = append(list, entry[*yaml.Node]{key, value})
 		}
 	}
 	for _, from := range merged {

@@ -12,6 +12,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/declare"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -45,13 +46,13 @@ func TestTheFixtureOfVersion1OpensHoweverItIsSaved(t *testing.T) {
 			game.Reply("job", `{"state":"done"}`)
 			b := open(t, text, game.Addr())
 
-			equal(t, call(t, b, "teleport", `{"x":1.5}`), `{"x":1.5,"z":0}`)
-			equal(t, call(t, b, "plant", `{}`), `{"crop":"007","seed":9007199254740993,"owner":"007","world":18446744073709551615}`)
-			equal(t, call(t, b, "harvest", `{}`), `{"state":"done"}`)
-			equal(t, game.Wait(1).Params, `{"client":"gamebridge"}`)
+			check.Equal(t, call(t, b, "teleport", `{"x":1.5}`), `{"x":1.5,"z":0}`)
+			check.Equal(t, call(t, b, "plant", `{}`), `{"crop":"007","seed":9007199254740993,"owner":"007","world":18446744073709551615}`)
+			check.Equal(t, call(t, b, "harvest", `{}`), `{"state":"done"}`)
+			check.Equal(t, game.Wait(1).Params, `{"client":"gamebridge"}`)
 
 			teleport, _ := b.Tool(t.Context(), "teleport")
-			equal(t, fmt.Sprint(teleport.Description, teleport.Timeout, teleport.Idempotent), "Move the player to the café.5s true")
+			check.Equal(t, fmt.Sprint(teleport.Description, teleport.Timeout, teleport.Idempotent), "Move the player to the café.5s true")
 			plant, _ := b.Tool(t.Context(), "plant")
 			if doc, _ := json.Marshal(plant.Input); !strings.Contains(string(doc), `["wheat","on","no","007"]`) {
 				t.Errorf("the words did not stay text: %s", doc)
@@ -63,8 +64,8 @@ func TestTheFixtureOfVersion1OpensHoweverItIsSaved(t *testing.T) {
 func TestJSONIsABridgeFileToo(t *testing.T) {
 	text := "{\r\n\t\"$schema\": \"x.json\",\r\n\t\"version\":1,\"instructions\":\"a\\/b \\ud83c\\udf3e \\\\ud83c\\u00e9\",\r\n\t\"name\": null,\r\n\t\"game\":{\"address\":\"localhost:1\"}\r\n}"
 	app := parse(t, text).App(nil)
-	equal(t, app.Instructions, `a/b 🌾 \ud83cé`)
-	equal(t, app.Name, "farm")
+	check.Equal(t, app.Instructions, `a/b 🌾 \ud83cé`)
+	check.Equal(t, app.Name, "farm")
 }
 
 func TestValuesWithNoDeclaredType(t *testing.T) {
@@ -75,7 +76,7 @@ func TestValuesWithNoDeclaredType(t *testing.T) {
 		"123456789012345678901234567890": "123456789012345678901234567890", "${HOME}": `"${HOME}"`,
 	} {
 		b := open(t, head+"tools:\n  echo:\n    params:\n      v: "+written, game.Addr())
-		equal(t, call(t, b, "echo", ""), `{"v":`+want+`}`)
+		check.Equal(t, call(t, b, "echo", ""), `{"v":`+want+`}`)
 	}
 }
 
@@ -99,7 +100,7 @@ tools:
   player.jump:
     idempotent: perhaps
 `))
-	equal(t, fmt.Sprint(err), `farm.yaml:2: the file has no key "names"; did you mean "name"?
+	check.Equal(t, fmt.Sprint(err), `farm.yaml:2: the file has no key "names"; did you mean "name"?
 farm.yaml:4: game has no key "addresses"; did you mean "address"?
 farm.yaml:6: framing cannot be "lins"; did you mean "lines"?
 farm.yaml:7: hold must be a time with a unit, like 30s or 2m, not "30"

@@ -61,8 +61,10 @@ var (
 func (t *tool) check(d *decoder, name *yaml.Node, g *game) {
 	switch {
 	case !validName.MatchString(t.name):
-		d.fail(name, "some clients refuse the name %.80q; use 1 to 64 letters, digits, _ and -, and put the game's own name in method", t.name)
-	case slices.Contains(builtIn, t.name), g.Events && t.name == "game_events", g.Launch != nil && slices.Contains(launchTools, t.name):
+		d.fail(name, "some clients refuse the name %.80q; use 1 to 64 letters, digits, _ and -, "+
+			"and put the game's own name in method", t.name)
+	case slices.Contains(builtIn, t.name), g.Events && t.name == "game_events",
+		g.Launch != nil && slices.Contains(launchTools, t.name):
 		d.fail(name, "a built-in tool is named %s; rename this one, and put the game's own name in method", t.name)
 	}
 	if t.node == nil {
@@ -107,7 +109,8 @@ func (t *tool) checkArguments(d *decoder) (present []string) {
 		if _, fixed := t.Params[name]; fixed {
 			d.fail(e.key, "%.80s is both an argument and one of params; remove one", name)
 		}
-		if a.check(d, true); a.Default.node == nil && !a.Optional {
+		a.check(d, true)
+		if a.Default.node == nil && !a.Optional {
 			root.Required = append(root.Required, name)
 		}
 		if a.Default.value != nil || a.Default.node == nil && !a.Optional {
@@ -117,7 +120,8 @@ func (t *tool) checkArguments(d *decoder) (present []string) {
 		}
 	}
 	var err error
-	if t.input, err = schema.Parse(toJSON(root)); err != nil && len(d.mistakes) == before {
+	t.input, err = schema.Parse(toJSON(root))
+	if err != nil && len(d.mistakes) == before {
 		d.fail(t.at("arguments"), "the arguments of %s: %v", t.name, err)
 	}
 	return present

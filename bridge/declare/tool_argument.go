@@ -65,7 +65,8 @@ func (a *argument) check(d *decoder, isArgument bool) {
 		a.applies(d, a.Type...)
 	}
 	if a.has("optional") && !isArgument {
-		d.fail(a.at("optional"), "optional applies only to an argument itself; a property is optional unless its object lists it under required")
+		d.fail(a.at("optional"), "optional applies only to an argument itself; "+
+			"a property is optional unless its object lists it under required")
 	}
 	if _, err := regexp.Compile(a.Pattern); err != nil {
 		d.fail(a.at("pattern"), "%v; a pattern has the syntax of RE2", err)
@@ -76,7 +77,8 @@ func (a *argument) check(d *decoder, isArgument bool) {
 	names := a.Properties.names()
 	for _, name := range a.Required {
 		if len(names) > 0 && !slices.Contains(names, name) {
-			d.fail(a.at("required"), "required lists %.80q, which is not among the properties%s", name, d.suggest(name, names))
+			d.fail(a.at("required"), "required lists %.80q, which is not among the properties%s",
+				name, d.suggest(name, names))
 		}
 	}
 	children := slices.Concat(a.AllOf, a.AnyOf, a.OneOf, []*argument{a.Items})
@@ -94,10 +96,12 @@ func (a *argument) check(d *decoder, isArgument bool) {
 			list[i].value = a.read(d, l.node)
 		}
 	}
-	a.Const.value, a.Default.value = a.read(d, a.Const.node), a.read(d, a.Default.node)
+	a.Const.value = a.read(d, a.Const.node)
+	a.Default.value = a.read(d, a.Default.node)
 	hasRules := func(g given) bool { return !slices.Contains([]string{"type", "description", "default"}, g.key.Value) }
 	// Few defaults need the whole check, which costs as much as a tool's schema.
-	if a.Default.value != nil && (!a.Type.areScalar() || a.Default.node.Kind != yaml.ScalarNode || slices.ContainsFunc(a.given, hasRules)) {
+	if a.Default.value != nil && (!a.Type.areScalar() || a.Default.node.Kind != yaml.ScalarNode ||
+		slices.ContainsFunc(a.given, hasRules)) {
 		a.checkDefault(d)
 	}
 }
@@ -109,7 +113,8 @@ func (a *argument) checkDefault(d *decoder) {
 	}
 	var broken *schema.Error
 	if _, err := s.Check(fmt.Appendf(nil, `{"default":%s}`, toJSON(a.Default))); errors.As(err, &broken) {
-		d.fail(a.Default.node, "the default breaks the argument's own rules: %s: %s", broken.Faults[0].Path, broken.Faults[0].Problem)
+		d.fail(a.Default.node, "the default breaks the argument's own rules: %s: %s",
+			broken.Faults[0].Path, broken.Faults[0].Problem)
 	}
 }
 
@@ -183,7 +188,9 @@ func (t *types) decode(d *decoder, n *yaml.Node, what string) {
 
 // are reports whether every value but null has the given type.
 func (t types) are(name string) bool {
-	return slices.Contains(t, name) && !slices.ContainsFunc(t, func(other string) bool { return other != name && other != "null" })
+	return slices.Contains(t, name) && !slices.ContainsFunc(t, func(other string) bool {
+		return other != name && other != "null"
+	})
 }
 
 // areScalar reports whether read holds a scalar to these types.

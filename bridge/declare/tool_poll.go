@@ -29,10 +29,15 @@ func (p *poll) check(d *decoder, g *game, t *tool) {
 	if p.node == nil {
 		return
 	}
-	if p.repeats = !p.has("method") && !p.has("route") && !p.has("command"); !p.repeats {
+	p.repeats = !p.has("method") && !p.has("route") && !p.has("command")
+	if !p.repeats {
 		p.call.check(d, g, "", slices.AppendSeq(slices.Sorted(maps.Keys(p.FromReply)), maps.Keys(p.FromArguments)))
-	} else if p.Method = t.Method; len(p.Params)+len(p.FromReply) == 0 && !t.ReadOnly {
-		d.fail(p.node, "this poll would start the job again and again; give it a method, or params that ask for the job's state")
+	} else {
+		p.Method = t.Method
+	}
+	if p.repeats && len(p.Params)+len(p.FromReply) == 0 && !t.ReadOnly {
+		d.fail(p.node, "this poll would start the job again and again; give it a method, "+
+			"or params that ask for the job's state")
 	}
 	if (p.While == nil) == (p.Until == nil) {
 		d.fail(p.node, "poll needs either while or until, to tell when the job has ended")
@@ -72,7 +77,8 @@ func (p *poll) after(start bridge.Handler, game *bridge.Game) bridge.Handler {
 				restarts = now
 			case done && err == nil && p.While != nil && now != restarts:
 				return true, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf(
-					"the game restarted or reloaded during the job, which may not have finished. It now says: %s", result.Text)}
+					"the game restarted or reloaded during the job, which may not have finished. "+
+						"It now says: %s", result.Text)}
 			}
 			return done, err
 		})
@@ -90,9 +96,11 @@ func (p *poll) params(args json.RawMessage, started string) (json.RawMessage, er
 	}
 	for name, path := range p.FromReply {
 		v := jsonx.Get(jsonx.Parse([]byte(started)), path)
-		if params[name] = json.RawMessage(v.Raw); !json.Valid([]byte(v.Raw)) {
+		params[name] = json.RawMessage(v.Raw)
+		if !json.Valid([]byte(v.Raw)) {
 			return nil, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf(
-				"the job was started, but cannot be followed, as its reply has no %q: %s", path, jsonx.Head(started, 2000))}
+				"the job was started, but cannot be followed, as its reply has no %q: %s", path, jsonx.Head(started,
+					2000))}
 		}
 	}
 	if p.repeats {

@@ -11,6 +11,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -47,13 +48,13 @@ func TestAFileListsTheSameToolAsGo(t *testing.T) {
 		doc, _ := json.Marshal(list.Tools[len(list.Tools)-1])
 		return string(doc)
 	}
-	equal(t, listed(fromFile), listed(fromGo))
+	check.Equal(t, listed(fromFile), listed(fromGo))
 }
 
 func TestAToolIsDestructiveUnlessItSaysOtherwise(t *testing.T) {
 	for keys, want := range map[string]bool{"": true, "idempotent: true": true, "read_only: true": false, "destructive: false": false} {
 		tool, _ := open(t, head+"tools: {t: {"+keys+"}}", "127.0.0.1:1").Tool(t.Context(), "t")
-		equal(t, tool.Destructive, want)
+		check.Equal(t, tool.Destructive, want)
 	}
 }
 
@@ -62,7 +63,7 @@ func TestOnlyARepeatableToolIsSentAgain(t *testing.T) {
 		game := echoGame(t, framing.Lines)
 		game.Inject("echo", bridgetest.DropAfter)
 		call(t, open(t, head+"tools: {echo: {"+keys+"}}", game.Addr()), "echo", "")
-		equal(t, game.Runs("echo"), want)
+		check.Equal(t, game.Runs("echo"), want)
 	}
 }
 
@@ -88,9 +89,9 @@ func TestAJobIsStartedOnceAndPolledToItsEnd(t *testing.T) {
 		if got := call(t, b, "reap", `{"crop":"rye"}`); !strings.Contains(got, c.result) {
 			t.Errorf("%s gave %s, want %s", c.replies, got, c.result)
 		}
-		equal(t, len(game.Received()), len(replies))
+		check.Equal(t, len(game.Received()), len(replies))
 		last := game.Wait(len(replies))
-		equal(t, fmt.Sprintf("%s %s", last.Method, last.Params), c.lastCall)
+		check.Equal(t, fmt.Sprintf("%s %s", last.Method, last.Params), c.lastCall)
 	}
 }
 
@@ -107,5 +108,5 @@ func TestARefusedPollSaysThatTheJobWasStarted(t *testing.T) {
 func TestNullIsTextWhereTextIsWantedUnlessItIsSpelledAsInJSON(t *testing.T) {
 	game := echoGame(t, framing.Lines)
 	b := open(t, head+"tools:\n  echo:\n    arguments: {mode: {type: string, enum: [Null, Fast], default: Null}}", game.Addr())
-	equal(t, call(t, b, "echo", `{}`), `{"mode":"Null"}`)
+	check.Equal(t, call(t, b, "echo", `{}`), `{"mode":"Null"}`)
 }

@@ -67,7 +67,8 @@ func (w *watcher) reload(text []byte, replace func(*File) error, log *slog.Logge
 		return err
 	}
 	old, next := &w.file.spec, &f.spec
-	if !reflect.DeepEqual(old.Game.content, next.Game.content) || old.Name != next.Name || old.Instructions != next.Instructions {
+	if !reflect.DeepEqual(old.Game.content, next.Game.content) || old.Name != next.Name ||
+		old.Instructions != next.Instructions {
 		return errors.New("a change to game, name or instructions needs a restart")
 	}
 	if err := replace(f); err != nil {

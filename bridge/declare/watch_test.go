@@ -13,6 +13,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/declare"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 // logLines passes each line of a log to the test.
@@ -62,7 +63,7 @@ func TestSavingTheFileReplacesItsToolsAlone(t *testing.T) {
 					names = append(names, tool.Name)
 				}
 			}
-			equal(t, strings.Join(names, " "), step.tools)
+			check.Equal(t, strings.Join(names, " "), step.tools)
 		}
 	})
 }

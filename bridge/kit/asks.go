@@ -49,7 +49,8 @@ type Ask struct {
 // Asks are taken one at a time, in order. Up to 16 wait, of up to 256 KiB each,
 // and others are refused at once. The context of take ends when the ask's
 // connection has been replaced.
-func ServeAsks(ctx context.Context, game *bridge.Game, log *slog.Logger, take func(context.Context, Ask) (string, error)) {
+func ServeAsks(ctx context.Context, game *bridge.Game, log *slog.Logger,
+	take func(context.Context, Ask) (string, error)) {
 	log = cmp.Or(log, slog.New(slog.DiscardHandler)).With("game", game.Name())
 	s := &askServer{game: game, log: log, take: take, seen: game.Events().Last()}
 	game.OnConnect(ctx, func(connection context.Context) error {
@@ -94,7 +95,8 @@ func (s *askServer) serve(parent context.Context, over <-chan struct{}) {
 			s.answer(answering, q, text, err)
 		}
 	})
-	if <-over; parent.Err() != nil {
+	<-over
+	if parent.Err() != nil {
 		end(errStopped)
 	} else {
 		end(errReconnected)
@@ -109,23 +111,27 @@ func (s *askServer) receive(ctx, answering context.Context, queue chan<- ask) {
 		if missed := event.Seq - s.seen - 1; missed > 0 {
 			s.log.Warn("events came too fast to read; an ask among them will time out in the game", "missed", missed)
 		}
-		if s.seen = event.Seq; event.Name != "$/ask" {
+		s.seen = event.Seq
+		if event.Name != "$/ask" {
 			continue
 		}
 		var q ask
 		if json.Unmarshal(event.Data, &q) != nil || q.ID == nil {
-			s.answer(answering, q, "", errors.New("an ask must have an ask_id, and a prompt and surroundings that are strings"))
+			s.answer(answering, q, "", errors.New("an ask must have an ask_id, "+
+				"and a prompt and surroundings that are strings"))
 			continue
 		}
 		if size := len(q.Prompt) + len(q.Surroundings); size > maxAsk {
-			s.answer(answering, q, "", fmt.Errorf("the prompt and surroundings are %d bytes; keep them to %d", size, maxAsk))
+			s.answer(answering, q, "", fmt.Errorf("the prompt and surroundings are %d bytes; keep them to %d",
+				size, maxAsk))
 			continue
 		}
 		q.Arrived = time.Now()
 		select {
 		case queue <- q:
 		default:
-			s.answer(answering, q, "", fmt.Errorf("%d asks are already waiting for the model; ask again later", maxWaitingAsks))
+			s.answer(answering, q, "", fmt.Errorf("%d asks are already waiting for the model; ask again later",
+				maxWaitingAsks))
 		}
 	}
 }

@@ -31,12 +31,13 @@ const (
 // built-in tools. It dials the port in GAMEBRIDGE_PORT, or else 7878.
 func App(name string) cli.App {
 	return cli.App{
-		Name:         name,
-		Instructions: "The game supplies its own tools. If you see none of them, start the game and call list_game_tools.",
-		Game:         "127.0.0.1:7878",
-		News:         true,
-		Probe:        Probe(),
-		Setup:        setup,
+		Name: name,
+		Instructions: "The game supplies its own tools. If you see none of them, " +
+			"start the game and call list_game_tools.",
+		Game:  "127.0.0.1:7878",
+		News:  true,
+		Probe: Probe(),
+		Setup: setup,
 		Defaults: func() (map[string]string, error) {
 			return map[string]string{"game-port": os.Getenv("GAMEBRIDGE_PORT")}, nil
 		},
@@ -71,7 +72,8 @@ type Options struct {
 //
 // As with [bridge.Bridge.AttachEach], addrs holds the games' names and
 // addresses. Open makes the transport for an address. Attach does no I/O.
-func Attach(b *bridge.Bridge, addrs map[string]string, open func(addr string) transport.Transport, opts *Options) *bridge.Game {
+func Attach(b *bridge.Bridge, addrs map[string]string, open func(addr string) transport.Transport,
+	opts *Options) *bridge.Game {
 	opts = cmp.Or(opts, new(Options))
 	linkOpts := opts.Link
 	if opts.Token != "" {
@@ -80,7 +82,9 @@ func Attach(b *bridge.Bridge, addrs map[string]string, open func(addr string) tr
 	game := b.AttachEach(addrs, func(addr string) bridge.Caller {
 		return caller{link.New(open(addr), newEnvelope(opts.Token), &linkOpts), b, redact.Logger(linkOpts.Logger)}
 	})
-	bridge.Announce(b, game, bridge.Catalog{Method: listActions, Path: "actions", Changed: "$/actions_changed", Read: readAction})
+	bridge.Announce(b, game, bridge.Catalog{
+		Method: listActions, Path: "actions", Changed: "$/actions_changed", Read: readAction,
+	})
 	return game
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/kit"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -39,15 +40,6 @@ func attach(t *testing.T, listing string, opts *kit.Options) (*bridgetest.Game, 
 		t.Fatal(err)
 	}
 	return fake, b, game
-}
-
-func says(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("%q is not in: %.1000s", part, got)
-		}
-	}
 }
 
 func TestWhatAGameSaysOfItselfAndItsActions(t *testing.T) {
@@ -107,7 +99,7 @@ func TestOnlyARefusalReadsAsOne(t *testing.T) {
 		if errors.As(err, new(*link.GameError)) != (want == nil) || want != nil && !errors.Is(err, want) {
 			t.Errorf("%s: %v", code, err)
 		}
-		says(t, err.Error(), "the token is")
+		check.Says(t, err.Error(), "the token is")
 	}
 }
 
@@ -133,7 +125,7 @@ func TestACallThatIsGivenUpIsCancelledAndEveryMessageHasTheToken(t *testing.T) {
 		t.Errorf("after %s came %s", slow.Frame, got.Frame)
 	}
 	for _, r := range fake.Received() {
-		says(t, r.Frame, `"token":"s3\"cret-42"`)
+		check.Says(t, r.Frame, `"token":"s3\"cret-42"`)
 	}
 	if b.Close(); strings.Contains(log.String(), "cret-42") {
 		t.Errorf("the token is in the log:\n%s", &log)
@@ -159,7 +151,7 @@ func TestDoctor(t *testing.T) {
 			if got := cli.Run(t.Context(), kit.App("test"), []string{"--game=game=" + fake.Addr(), "doctor"}, cli.Streams{Stdout: &out}); got != test.status {
 				t.Errorf("the status is %d:\n%s", got, &out)
 			}
-			says(t, out.String(), test.words...)
+			check.Says(t, out.String(), test.words...)
 		})
 	}
 }

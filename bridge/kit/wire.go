@@ -50,19 +50,23 @@ func (e envelope) Encode(id json.RawMessage, req link.Request) ([]byte, error) {
 	case len(msg) > maxMessage:
 		return nil, fmt.Errorf("the call is %d bytes, and a kit takes at most 1 MiB; send less at a time", len(msg))
 	case jsonx.TooDeep(msg, maxDepth):
-		return nil, fmt.Errorf("the call is nested more than the %d levels that a kit takes; flatten its arguments", maxDepth)
+		return nil, fmt.Errorf("the call is nested more than the %d levels that a kit takes; flatten its arguments",
+			maxDepth)
 	}
 	return msg, checkNumbers(string(msg))
 }
 
 // Plan has the game told of a call that is given up.
 func (e envelope) Plan(id json.RawMessage, req link.Request) (plan link.Plan, err error) {
-	if plan.Message, err = e.Encode(id, req); err != nil || strings.HasPrefix(req.Method, "$/") {
+	plan.Message, err = e.Encode(id, req)
+	if err != nil || strings.HasPrefix(req.Method, "$/") {
 		return plan, err
 	}
 	notification := e.Format
 	notification.IDKey = ""
-	plan.Cancel, err = notification.Encode(nil, link.Request{Method: "$/cancel", Params: fmt.Appendf(nil, `{"id":%s}`, id)})
+	plan.Cancel, err = notification.Encode(nil, link.Request{
+		Method: "$/cancel", Params: fmt.Appendf(nil, `{"id":%s}`, id),
+	})
 	return plan, err
 }
 
@@ -74,7 +78,8 @@ func checkNumbers(msg string) error {
 			start = i
 		case start >= 0 && (c == ',' || c == ']' || c == '}'): // the message has no spaces
 			if _, err := strconv.ParseFloat(msg[start:i], 64); err != nil {
-				return fmt.Errorf("the number %.40s is beyond a 64-bit float (about 1.8e308), the most that a kit takes; use a smaller one", msg[start:i])
+				return fmt.Errorf("the number %.40s is beyond a 64-bit float (about 1.8e308), "+
+					"the most that a kit takes; use a smaller one", msg[start:i])
 			}
 			start = -1
 		}
@@ -114,9 +119,15 @@ func classify(err error) error {
 	switch {
 	case !errors.As(err, &said):
 	case said.Code == codeCrashed:
-		return &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf("the action began and then failed in the game: %s", said.Message)}
+		return &link.Failure{
+			Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf("the action began and then failed in the game: %s",
+				said.Message),
+		}
 	case said.Code == codeBadToken:
-		return &link.Failure{Kind: link.ErrNotSent, Cause: fmt.Errorf("%w: the token is missing or wrong; give the game and the bridge the same GAMEBRIDGE_GAME_PASSWORD", transport.ErrRejected)}
+		return &link.Failure{
+			Kind: link.ErrNotSent, Cause: fmt.Errorf("%w: the token is missing or wrong; "+
+				"give the game and the bridge the same GAMEBRIDGE_GAME_PASSWORD", transport.ErrRejected),
+		}
 	}
 	return err
 }
@@ -131,14 +142,16 @@ func (c caller) ping(ctx context.Context) error {
 		return nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return &link.Failure{Kind: link.ErrOutcomeUnknown, Temporary: true, Cause: errors.New(
-			"the kit answers, but the game's main thread does not; a handler may be stuck, or the game is not pumping the kit each frame")}
+			"the kit answers, but the game's main thread does not; a handler may be stuck, " +
+				"or the game is not pumping the kit each frame")}
 	}
 	return err
 }
 
 func checkVersion(listing json.RawMessage) error {
 	if theirs := jsonx.Parse(listing).Get("version"); theirs.Exists() && theirs.Float() != version {
-		return fmt.Errorf("the game's kit speaks version %.20s of the wire, and this bridge version %d; update the older one", theirs.Raw, version)
+		return fmt.Errorf("the game's kit speaks version %.20s of the wire, and this bridge version %d; "+
+			"update the older one", theirs.Raw, version)
 	}
 	return nil
 }

@@ -41,7 +41,8 @@ func portOf(ctx context.Context, game *bridge.Game) (string, error) {
 		}
 		switch u, err := url.Parse(addr); {
 		case err != nil || u.Port() == "":
-			return "", fmt.Errorf("the command line has {port}, and the game's address %q has no port", game.Status().Addr)
+			return "", fmt.Errorf("the command line has {port}, and the game's address %q has no port",
+				game.Status().Addr)
 		case u.Port() != "0":
 			return u.Port(), nil
 		}

@@ -128,10 +128,12 @@ func (l *Launcher) start(ctx context.Context, game *bridge.Game) (pid int, err e
 		return 0, err
 	}
 	r := new(run)
-	if r.output, err = capture(cmd); err != nil {
+	r.output, err = capture(cmd)
+	if err != nil {
 		return 0, fmt.Errorf("making a file for the game's output: %w", err)
 	}
-	if r.Tree, err = proctree.Start(cmd, !l.opts.StopWithBridge); err != nil {
+	r.Tree, err = proctree.Start(cmd, !l.opts.StopWithBridge)
+	if err != nil {
 		r.output.close()
 		return 0, err
 	}
@@ -169,7 +171,8 @@ func (l *Launcher) watch(r *run, game *bridge.Game) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.last == r && !r.stopped {
-		game.Suspend(fmt.Sprintf("the game is not running, as %s; start it again. Its output ended:\n%s", r.ending(), r.output.tail(10)))
+		game.Suspend(fmt.Sprintf("the game is not running, as %s; start it again. Its output ended:\n%s",
+			r.ending(), r.output.tail(10)))
 	}
 }
 

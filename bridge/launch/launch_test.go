@@ -21,6 +21,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/launch"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -119,15 +120,6 @@ func (p played) saved() string {
 	return string(how)
 }
 
-func says(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from %.1000q", part, text)
-		}
-	}
-}
-
 var quit = link.Request{Method: "quit"}
 
 func TestAGameGetsAPortAndATokenAndStaysStoppedUntilItIsStartedAgain(t *testing.T) {
@@ -135,15 +127,15 @@ func TestAGameGetsAPortAndATokenAndStaysStoppedUntilItIsStartedAgain(t *testing.
 		t.Skip("it waits on the real clock")
 	}
 	p := play(t, "polite", launch.FreePort(tcp), launch.Options{Quit: quit, StopWithBridge: true})
-	says(t, p.Call("stop_game", ""), "not running")
-	says(t, p.CallError("game_output", ""), "has not started")
+	check.Says(t, p.Call("stop_game", ""), "not running")
+	check.Says(t, p.CallError("game_output", ""), "has not started")
 	for range 2 {
-		says(t, p.Call("start_game", ""), "Started the game as process", "it answers")
-		says(t, p.Call("start_game", ""), "already running")
-		says(t, p.Call("look", ""), "26")
-		says(t, p.Call("game_output", ""), "is running", "loading with [redacted]")
-		says(t, p.Call("stop_game", "")+p.saved(), "has quit.quit")
-		says(t, p.CallError("look", ""), "not sent", "stopped on purpose")
+		check.Says(t, p.Call("start_game", ""), "Started the game as process", "it answers")
+		check.Says(t, p.Call("start_game", ""), "already running")
+		check.Says(t, p.Call("look", ""), "26")
+		check.Says(t, p.Call("game_output", ""), "is running", "loading with [redacted]")
+		check.Says(t, p.Call("stop_game", "")+p.saved(), "has quit.quit")
+		check.Says(t, p.CallError("look", ""), "not sent", "stopped on purpose")
 	}
 }
 
@@ -157,10 +149,10 @@ func TestAGameThatDoesNotQuitIsSignalledAndOnlyThenKilled(t *testing.T) {
 	t.Parallel()
 	deaf := play(t, "deaf", reserved(t), launch.Options{StopWithBridge: true})
 	deaf.Call("start_game", "")
-	says(t, deaf.Call("stop_game", "")+deaf.saved(), "on a signal to do so.signal")
+	check.Says(t, deaf.Call("stop_game", "")+deaf.saved(), "on a signal to do so.signal")
 	stubborn := play(t, "stubborn", reserved(t), launch.Options{Quit: quit, StopWait: 200 * time.Millisecond, StopWithBridge: true})
 	stubborn.Call("start_game", "")
-	says(t, stubborn.Call("stop_game", ""), "was killed", "may not have saved")
+	check.Says(t, stubborn.Call("stop_game", ""), "was killed", "may not have saved")
 }
 
 func TestACrashShowsTheEndOfTheOutput(t *testing.T) {
@@ -169,13 +161,13 @@ func TestACrashShowsTheEndOfTheOutput(t *testing.T) {
 	}
 	t.Parallel()
 	broken := play(t, "broken", reserved(t), launch.Options{})
-	says(t, broken.CallError("start_game", ""), "exit status 3", "no such map")
+	check.Says(t, broken.CallError("start_game", ""), "exit status 3", "no such map")
 
 	p := play(t, "polite", reserved(t), launch.Options{StopWithBridge: true})
 	p.Call("start_game", "")
-	says(t, p.CallError("crash", ""), "outcome unknown")
-	says(t, p.CallError("look", ""), "not sent", "exit status 4", "chatter\nout of memory")
-	says(t, p.Call("game_output", `{"lines":1}`), "exit status 4. Its output ended:\nout of memory")
+	check.Says(t, p.CallError("crash", ""), "outcome unknown")
+	check.Says(t, p.CallError("look", ""), "not sent", "exit status 4", "chatter\nout of memory")
+	check.Says(t, p.Call("game_output", `{"lines":1}`), "exit status 4. Its output ended:\nout of memory")
 }
 
 func TestAGameEndsWithTheBridgeOnlyIfItIsToAndAnotherBridgeCanQuitIt(t *testing.T) {
@@ -186,17 +178,17 @@ func TestAGameEndsWithTheBridgeOnlyIfItIsToAndAnotherBridgeCanQuitIt(t *testing.
 	tied := play(t, "polite", reserved(t), launch.Options{Quit: quit, StopWithBridge: true})
 	tied.Call("start_game", "")
 	tied.bridge.Close()
-	says(t, tied.saved(), "quit")
+	check.Says(t, tied.saved(), "quit")
 
 	first := play(t, "polite", reserved(t), launch.Options{Quit: quit})
 	first.Call("start_game", "")
 	first.bridge.Close()
 	helpless := play(t, "polite", tcp(first.game.Status().Addr), launch.Options{})
-	says(t, helpless.Call("start_game", ""), "already running")
-	says(t, helpless.CallError("stop_game", ""), "left running")
+	check.Says(t, helpless.Call("start_game", ""), "already running")
+	check.Says(t, helpless.CallError("stop_game", ""), "left running")
 	helpless.bridge.Close()
 	second := play(t, "polite", tcp(first.game.Status().Addr), launch.Options{Quit: quit})
-	says(t, second.Call("stop_game", "")+first.saved(), "has quit.quit")
+	check.Says(t, second.Call("stop_game", "")+first.saved(), "has quit.quit")
 }
 
 func TestAnOldCrashSaysNothingOfAGameThatSomeoneElseStarted(t *testing.T) {
@@ -205,13 +197,13 @@ func TestAnOldCrashSaysNothingOfAGameThatSomeoneElseStarted(t *testing.T) {
 	}
 	t.Parallel()
 	p := play(t, "broken", reserved(t), launch.Options{})
-	says(t, p.CallError("start_game", ""), "exit status 3")
+	check.Says(t, p.CallError("start_game", ""), "exit status 3")
 	for !strings.Contains(p.Call("game_output", ""), "exit status 3") {
 		time.Sleep(time.Millisecond)
 	}
 	other := play(t, "polite", tcp(p.game.Status().Addr), launch.Options{StopWithBridge: true})
 	other.Call("start_game", "")
-	says(t, p.Call("start_game", ""), "already running")
+	check.Says(t, p.Call("start_game", ""), "already running")
 }
 
 func TestTwoStartsAtOnceBothSucceedWithOneGame(t *testing.T) {
@@ -227,7 +219,7 @@ func TestTwoStartsAtOnceBothSucceedWithOneGame(t *testing.T) {
 		})
 	}
 	starts.Wait()
-	says(t, said[0]+said[1], "Started the game", "already running")
+	check.Says(t, said[0]+said[1], "Started the game", "already running")
 }
 
 func TestAStartThatWasGivenUpStartsNothing(t *testing.T) {
@@ -249,7 +241,7 @@ func TestAQuitThatGoesWrongIsReported(t *testing.T) {
 	for habit, want := range map[string][]string{"clumsy": {"exit status 5", "may not have saved", "cannot save"}, "full": {"the disk is full"}} {
 		p := play(t, habit, launch.FreePort(tcp), launch.Options{Quit: quit, StopWithBridge: true})
 		p.Call("start_game", "")
-		says(t, p.Call("stop_game", ""), want...)
+		check.Says(t, p.Call("stop_game", ""), want...)
 	}
 }
 
@@ -266,6 +258,6 @@ func TestAGameWithAConnectionForEachCallQuitsWithNoReady(t *testing.T) {
 	}).AddTools(b, game)
 	c := bridgetest.Connect(t, b)
 	c.Call("start_game", "")
-	says(t, c.Call("stop_game", ""), "has quit")
-	says(t, string(game.Status().State), string(link.StateStopped))
+	check.Says(t, c.Call("stop_game", ""), "has quit")
+	check.Says(t, string(game.Status().State), string(link.StateStopped))
 }

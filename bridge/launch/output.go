@@ -89,7 +89,8 @@ func (o *output) tail(n int) string {
 		text = whole // the first line may begin inside a secret
 	}
 	lines := strings.Split(strings.TrimSpace(redact.InLogs().Text(text)), "\n")
-	if text = strings.Join(lines[max(len(lines)-n, 0):], "\n"); text == "" {
+	text = strings.Join(lines[max(len(lines)-n, 0):], "\n")
+	if text == "" {
 		return "(It printed nothing.)"
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\r", ""), "\uFFFD")

@@ -27,12 +27,14 @@ func (l *Launcher) Stop(ctx context.Context, game *bridge.Game) (string, error) 
 	case !answers(ctx, game):
 		return "The game is not running.", nil
 	case o.Quit.Method == "":
-		return "", errors.New("this bridge did not start the game and knows no command to quit it, so it was left running")
+		return "", errors.New("this bridge did not start the game and knows no command to quit it, " +
+			"so it was left running")
 	}
 	game.Suspend("the game was stopped on purpose; start it again first")
 
 	ctx = context.WithoutCancel(ctx)
-	said, refusal := "The game ended on a signal to do so.", new(link.GameError)
+	said := "The game ended on a signal to do so."
+	refusal := new(link.GameError)
 	var err error
 	if o.Quit.Method != "" {
 		asking, cancel := context.WithTimeout(ctx, o.StopWait)
@@ -44,15 +46,18 @@ func (l *Launcher) Stop(ctx context.Context, game *bridge.Game) (string, error) 
 		switch {
 		case !ours && connected(game):
 			game.Resume()
-			return "", fmt.Errorf("the game did not quit (%w), and this bridge did not start it, so it was left running", cmp.Or(err, asking.Err()))
+			return "", fmt.Errorf("the game did not quit (%w), and this bridge did not start it, "+
+				"so it was left running", cmp.Or(err, asking.Err()))
 		case ours && !r.alive() && r.Err() != nil:
-			return fmt.Sprintf("The game was told to quit, but %s, so it may not have saved. Its output ended:\n%s", r.ending(), r.output.tail(10)), nil
+			return fmt.Sprintf("The game was told to quit, but %s, so it may not have saved. Its output ended:\n%s",
+				r.ending(), r.output.tail(10)), nil
 		case !r.alive():
 			return "The game has quit.", nil
 		}
 	}
 	if r.Stop(o.StopWait) {
-		said = fmt.Sprintf("The game was killed, as it had not ended %v after a signal. It may not have saved.", o.StopWait)
+		said = fmt.Sprintf("The game was killed, as it had not ended %v after a signal. It may not have saved.",
+			o.StopWait)
 	}
 	if errors.As(err, &refusal) {
 		said += fmt.Sprintf(" When it was told to quit, %v", refusal)

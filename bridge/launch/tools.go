@@ -21,16 +21,20 @@ func (l *Launcher) AddTools(b *bridge.Bridge, game *bridge.Game) {
 	const margin = 5 * time.Second
 	builtIn := map[string]any{clients.BuiltInKey: true}
 	bridge.Add(b, bridge.Tool{
-		Name: "start_game", Additive: true, Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: l.opts.StartWait + margin,
-		Description: "Start the game unless it is running, and wait until it answers. If that takes too long, call it again to go on waiting.",
+		Name: "start_game", Additive: true, Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn,
+		Timeout: l.opts.StartWait + margin,
+		Description: "Start the game unless it is running, and wait until it answers. If that takes too long, " +
+			"call it again to go on waiting.",
 	}, func(ctx context.Context, _ struct{}) (string, error) { return l.startAndAwait(ctx, b, game) })
 	bridge.Add(b, bridge.Tool{
-		Name: "stop_game", Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: 3*l.opts.StopWait + margin,
+		Name: "stop_game", Idempotent: true, ClosedWorld: true, Waits: true, Meta: builtIn, Timeout: 3*l.opts.StopWait +
+			margin,
 		Description: "Stop the game. It is asked to end and given time to save, and is killed only if it does not.",
 	}, func(ctx context.Context, _ struct{}) (string, error) { return l.Stop(ctx, game) })
 	bridge.Add(b, bridge.Tool{
 		Name: "game_output", ReadOnly: true, ClosedWorld: true, Local: true, Meta: builtIn,
-		Description: "Show the end of what the game printed since start_game, and whether it is running. Use it after a crash.",
+		Description: "Show the end of what the game printed since start_game, and whether it is running. " +
+			"Use it after a crash.",
 	}, l.showOutput)
 	if l.opts.StopWithBridge {
 		b.OnClose(func() {
@@ -42,7 +46,8 @@ func (l *Launcher) AddTools(b *bridge.Bridge, game *bridge.Game) {
 }
 
 func (l *Launcher) startAndAwait(ctx context.Context, b *bridge.Bridge, game *bridge.Game) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, l.opts.StartWait, fmt.Errorf("it did not answer within %v", l.opts.StartWait))
+	ctx, cancel := context.WithTimeoutCause(ctx, l.opts.StartWait,
+		fmt.Errorf("it did not answer within %v", l.opts.StartWait))
 	defer cancel()
 	r, said, err := l.ensureStarted(ctx, game)
 	if err != nil {
@@ -80,7 +85,9 @@ func (l *Launcher) showOutput(_ context.Context, in outputArgs) (string, error) 
 	case r == nil:
 		return "", errors.New("this bridge has not started the game, so it has none of its output")
 	case r.alive():
-		return fmt.Sprintf("The game is running as process %d. Its output so far ends:\n%s", r.pid, r.output.tail(in.Lines)), nil
+		return fmt.Sprintf("The game is running as process %d. Its output so far ends:\n%s",
+			r.pid, r.output.tail(in.Lines)), nil
 	}
-	return fmt.Sprintf("The game that this bridge started is not running, as %s. Its output ended:\n%s", r.ending(), r.output.tail(in.Lines)), nil
+	return fmt.Sprintf("The game that this bridge started is not running, as %s. Its output ended:\n%s",
+		r.ending(), r.output.tail(in.Lines)), nil
 }

@@ -92,7 +92,7 @@ func scriptsRun(t *testing.T, start func(*testing.T, ...string) *bridgetest.Clie
 	equal(t, c.CallError("execute_script", code("print('before')\n1 / 0")),
 		"the script failed: line 2: ZeroDivisionError: division by zero\nOutput so far:\nbefore\n")
 	equal(t, c.CallError("execute_script", code("print('a')\ndef f():\n print('b')\n yield destroy_block(4, 63, 3)\nf()")),
-		"the script failed: line 4: ValueError: there is no block at (4, 63, 3)\nOutput so far:\na\nb\n\nPart of the call ran in the game before this failure.")
+		"the script failed: line 4: ValueError: there is no block at (4, 63, 3)\nOutput so far:\na\nb\n\n(part of the call ran in the game before this failure)")
 }
 
 func callsBetweenPolls(t *testing.T, p program) {

@@ -19,12 +19,13 @@ import (
 const httpClients = 64
 
 // callsPerSecond starts a server over HTTP, and has the clients call it for a while.
-func callsPerSecond(command []string, want []byte, span time.Duration) float64 {
+func callsPerSecond(command []string, inFlight string, want []byte, span time.Duration) float64 {
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	addr := free.Addr().String()
 	check(free.Close())
 	_, port, _ := net.SplitHostPort(addr)
 	server := exec.Command(command[0], slices.Concat(command[1:], []string{"--transport", "http", "--http-port", port})...)
+	server.Env = append(server.Environ(), "BENCH_IN_FLIGHT="+inFlight)
 	check(server.Start())
 	defer func() {
 		check(server.Process.Kill())

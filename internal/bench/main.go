@@ -30,6 +30,7 @@ const (
 	idle
 	peak
 	overHTTP
+	manyOverHTTP
 	measures
 )
 
@@ -38,6 +39,7 @@ var decimals = [measures]int{startUp: 1, mib: 1, idle: 1, peak: 1}
 type rival struct {
 	name    string
 	command []string
+	many    []string // the command for many calls in flight
 	rounds  [measures][]float64
 }
 
@@ -46,7 +48,8 @@ func main() {
 	httpRounds := flag.Int("http-rounds", 9, "rounds of a second over HTTP for each program")
 	calls := flag.Int("calls", 2000, "small calls in a round")
 	beGame := flag.Bool("game", false, "be the game, as the benchmark has this program do")
-	if flag.Parse(); *beGame {
+	flag.Parse()
+	if *beGame {
 		runGame()
 		return
 	}
@@ -61,6 +64,8 @@ func main() {
 	stock := &rival{name: "go-sdk", command: []string{build(dir, "stock"), addr}}
 	mcpgo := &rival{name: "mcp-go", command: []string{build(dir, "mcpgo"), addr}}
 	floor := &rival{name: "floor", command: []string{build(dir, "floor"), addr}}
+	ours.many = []string{build(dir, "../benchbridge"), "--game-port", port}
+	stock.many, mcpgo.many = stock.command, mcpgo.command
 	rivals := []*rival{ours, stock, mcpgo, floor}
 
 	buffer, want := bufio.NewReaderSize(nil, 32<<20), results()
@@ -72,11 +77,12 @@ func main() {
 	for round := range *httpRounds {
 		for i := range rivals[:3] { // the floor has no HTTP
 			r := rivals[(round+i)%3]
-			r.note(overHTTP, callsPerSecond(r.command, want["small"], time.Second))
+			r.note(overHTTP, callsPerSecond(r.command, "one", want["small"], time.Second))
+			r.note(manyOverHTTP, callsPerSecond(r.many, "many", want["small"], time.Second))
 		}
 	}
 
-	fmt.Println("| Program | Start, ms | Small call, µs | 1 MiB, ms | 10 MiB, ms | Idle, MiB | Peak, MiB | HTTP, calls a second |")
+	fmt.Println("| Program | Start, ms | Small call, µs | 1 MiB, ms | 10 MiB, ms | Idle, MiB | Peak, MiB | HTTP calls a second, one in flight | The same, many in flight |")
 	fmt.Println("|---" + strings.Repeat("|--:", measures) + "|")
 	for _, r := range rivals {
 		printRow(r.name, func(m int) (float64, int) { return r.figure(m), decimals[m] })

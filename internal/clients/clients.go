@@ -46,7 +46,10 @@ var Known = []Client{
 	{Title: "Codex", Name: "codex-mcp-client", MaxText: PageSize},
 	// Ran 0.72.0: it drops the middle of 64 KiB, takes JSON text for structured
 	// content and then refuses what is no object, and passes on its own argument.
-	{Title: "Gemini CLI", Name: "gemini-cli-mcp-client", MaxText: PageSize, ObjectsOnly: true, Extras: []string{"wait_for_previous"}},
+	{
+		Title: "Gemini CLI", Name: "gemini-cli-mcp-client",
+		MaxText: PageSize, ObjectsOnly: true, Extras: []string{"wait_for_previous"},
+	},
 	// Ran 1.19.5: of 64 KiB the model is shown nothing, it cuts at 2,000 lines, and
 	// it scales a wider image to 2,000 pixels.
 	{Title: "opencode", Name: "opencode", MaxText: PageSize, MaxLines: PageLines, MaxSide: 2000},

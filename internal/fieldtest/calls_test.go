@@ -11,6 +11,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -22,9 +23,9 @@ func TestAWriteWhoseReplyIsLostRunsOnce(t *testing.T) {
 	game.Inject("spawn", bridgetest.DropAfter)
 	client := connect(t, game.Link(nil), "spawn", "look")
 
-	says(t, client.CallError("spawn", ""), "outcome unknown", "look before repeating")
-	equal(t, client.Call("look", ""), "a cave")
-	equal(t, game.Runs("spawn"), 1)
+	check.Says(t, client.CallError("spawn", ""), "outcome unknown", "look before repeating")
+	check.Equal(t, client.Call("look", ""), "a cave")
+	check.Equal(t, game.Runs("spawn"), 1)
 }
 
 func TestALateReplyDoesNotAnswerTheNextCall(t *testing.T) {
@@ -44,9 +45,9 @@ func TestALateReplyDoesNotAnswerTheNextCall(t *testing.T) {
 			})
 			client := connect(t, game.Link(nil), "slow", "next")
 
-			says(t, timeOut(t, client, "slow"), "outcome unknown")
+			check.Says(t, timeOut(t, client, "slow"), "outcome unknown")
 			game.Wait(1)
-			equal(t, client.Call("next", ""), "the second answer")
+			check.Equal(t, client.Call("next", ""), "the second answer")
 		})
 	}
 }
@@ -57,7 +58,7 @@ func TestAFailureInsideAnHTTP200IsAnErrorWithTheGamesReason(t *testing.T) {
 	format := link.Format{MethodKey: "action", Failure: []link.Match{{Path: "error"}}}
 	client := connect(t, link.Post(&transport.HTTP{URL: game.URL}, format, nil), "open")
 
-	says(t, client.CallError("open", ""), "the game refused", "the door is locked")
+	check.Says(t, client.CallError("open", ""), "the game refused", "the door is locked")
 }
 
 func TestALongJobOutlastsTheUsualDeadlineReportsProgressAndBlocksNoOtherCall(t *testing.T) {
@@ -88,8 +89,8 @@ func TestALongJobOutlastsTheUsualDeadlineReportsProgressAndBlocksNoOtherCall(t *
 	}
 
 	built := background(call, "build", "")
-	equal(t, await(t, reports), "compiling")
-	equal(t, call("look", ""), "a cave")
+	check.Equal(t, await(t, reports), "compiling")
+	check.Equal(t, call("look", ""), "a cave")
 	close(finish)
-	equal(t, await(t, built), "built")
+	check.Equal(t, await(t, built), "built")
 }

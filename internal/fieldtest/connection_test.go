@@ -14,6 +14,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -27,10 +28,10 @@ func TestTheBridgeMayStartBeforeTheGame(t *testing.T) {
 	game.Stop()
 	client := connect(t, game.Link(&link.Options{Hint: "Start Caves with the mod on."}), "look")
 
-	equal(t, slices.Contains(client.ToolNames(), "look"), true)
-	says(t, client.CallError("look", ""), "not sent", game.Addr(), "Start Caves with the mod on.")
+	check.Equal(t, slices.Contains(client.ToolNames(), "look"), true)
+	check.Says(t, client.CallError("look", ""), "not sent", game.Addr(), "Start Caves with the mod on.")
 	game.Start()
-	equal(t, client.Call("look", ""), "a cave")
+	check.Equal(t, client.Call("look", ""), "a cave")
 }
 
 func TestAReloadFailsTheCallInFlightAndHoldsTheNextUntilANewHandshake(t *testing.T) {
@@ -47,15 +48,15 @@ func TestAReloadFailsTheCallInFlightAndHoldsTheNextUntilANewHandshake(t *testing
 	inFlight := background(client.CallError, "look", `{"timeout":3600}`)
 	game.Wait(2)
 	game.Stop()
-	says(t, await(t, inFlight), "outcome unknown", "connection was lost")
-	equal(t, slices.Contains(client.ToolNames(), "look"), true)
+	check.Says(t, await(t, inFlight), "outcome unknown", "connection was lost")
+	check.Equal(t, slices.Contains(client.ToolNames(), "look"), true)
 
-	eventually(t, "the game is missed", func() bool { return l.Status().State == link.StateDown })
+	check.Eventually(t, "the game is missed", func() bool { return l.Status().State == link.StateDown })
 	held := background(client.Call, "look", "")
-	eventually(t, "the call waits", func() bool { return l.Status().InFlight == 1 })
+	check.Eventually(t, "the call waits", func() bool { return l.Status().InFlight == 1 })
 	game.Start()
-	equal(t, await(t, held), "a cave")
-	equal(t, game.Wait(3).Method, "hello")
+	check.Equal(t, await(t, held), "a cave")
+	check.Equal(t, game.Wait(3).Method, "hello")
 }
 
 func TestASilentGameIsToldFromAnAbsentOneAndTheNextCallWorks(t *testing.T) {
@@ -67,9 +68,9 @@ func TestASilentGameIsToldFromAnAbsentOneAndTheNextCallWorks(t *testing.T) {
 	game.Reply("look", `"a cave"`)
 	client := connect(t, game.Link(nil), "save", "look")
 
-	says(t, timeOut(t, client, "save"), "outcome unknown", "connected but not answering", "paused")
-	says(t, client.Call("game_status", ""), "connected, not answering")
-	equal(t, client.Call("look", ""), "a cave")
+	check.Says(t, timeOut(t, client, "save"), "outcome unknown", "connected but not answering", "paused")
+	check.Says(t, client.Call("game_status", ""), "connected, not answering")
+	check.Equal(t, client.Call("look", ""), "a cave")
 }
 
 func TestAModOfAnotherVersionIsNamedUntilItIsUpdated(t *testing.T) {
@@ -84,10 +85,10 @@ func TestAModOfAnotherVersionIsNamedUntilItIsUpdated(t *testing.T) {
 		return err
 	}}), "look")
 
-	says(t, client.CallError("look", ""), "not sent", "protocol 1 and this bridge 2")
-	equal(t, game.Runs("look"), 0)
+	check.Says(t, client.CallError("look", ""), "not sent", "protocol 1 and this bridge 2")
+	check.Equal(t, game.Runs("look"), 0)
 	game.Reply("version", "2")
-	equal(t, client.Call("look", ""), "a cave")
+	check.Equal(t, client.Call("look", ""), "a cave")
 }
 
 func TestACallThatNamesNoneOfSeveralGamesGoesToNone(t *testing.T) {
@@ -101,10 +102,10 @@ func TestACallThatNamesNoneOfSeveralGamesGoesToNone(t *testing.T) {
 	bridge.Forward[struct{}](b, games, bridge.Tool{Name: "quit"})
 	client := bridgetest.Connect(t, b)
 
-	says(t, client.CallError("quit", ""), "not sent", "guest, host")
-	equal(t, client.Call("quit", `{"game":"guest"}`), "guest")
-	says(t, client.CallError("quit", ""), "not sent") // the last choice is not kept
-	equal(t, [2]int{host.Runs("quit"), guest.Runs("quit")}, [2]int{0, 1})
+	check.Says(t, client.CallError("quit", ""), "not sent", "guest, host")
+	check.Equal(t, client.Call("quit", `{"game":"guest"}`), "guest")
+	check.Says(t, client.CallError("quit", ""), "not sent") // the last choice is not kept
+	check.Equal(t, [2]int{host.Runs("quit"), guest.Runs("quit")}, [2]int{0, 1})
 }
 
 func TestLocalhostFindsAGameOnEitherLoopbackAddress(t *testing.T) {
@@ -123,7 +124,7 @@ func TestLocalhostFindsAGameOnEitherLoopbackAddress(t *testing.T) {
 			defer game.Close()
 			client := connect(t, link.Post(&transport.HTTP{URL: "http://localhost:" + number}, link.Format{}, nil), "look")
 
-			equal(t, client.Call("look", ""), "a cave")
+			check.Equal(t, client.Call("look", ""), "a cave")
 		})
 	}
 }
@@ -137,10 +138,10 @@ func refuseOnIPv4(t *testing.T, number string) {
 	}
 	defer port.Close()
 	near, err := net.Dial("tcp", port.Addr().String())
-	check(t, err)
+	noError(t, err)
 	t.Cleanup(func() { near.Close() })
 	far, err := port.Accept()
-	check(t, err)
+	noError(t, err)
 	t.Cleanup(func() { far.Close() })
 }
 
@@ -166,10 +167,10 @@ func TestAWebPageCannotReachTheGameThroughTheBridge(t *testing.T) {
 		return err
 	}
 
-	says(t, fmt.Sprint(from("https://stranger.example")), "Forbidden")
-	equal(t, game.Runs("eval"), 0)
-	check(t, from(web.URL))
-	equal(t, game.Runs("eval"), 1)
+	check.Says(t, fmt.Sprint(from("https://stranger.example")), "Forbidden")
+	check.Equal(t, game.Runs("eval"), 0)
+	noError(t, from(web.URL))
+	check.Equal(t, game.Runs("eval"), 1)
 }
 
 type withOrigin struct {

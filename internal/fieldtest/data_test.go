@@ -11,6 +11,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -33,10 +34,10 @@ func TestQuotedArgumentsReachTheGameAsTheirDeclaredTypes(t *testing.T) {
 		Code  string         `json:"code,omitempty"`
 	}](t)
 
-	equal(t, client.Call("echo", `{"count":"12","loud":"true","at":"[4,0.5]","stats":"{\"hp\":9}","code":"0042"}`),
+	check.Equal(t, client.Call("echo", `{"count":"12","loud":"true","at":"[4,0.5]","stats":"{\"hp\":9}","code":"0042"}`),
 		`{"count":12,"loud":true,"at":[4,0.5],"stats":{"hp":9},"code":"0042"}`)
-	says(t, client.CallError("echo", `{"count":"2.5"}`), "count", "integer")
-	equal(t, game.Runs("echo"), 1)
+	check.Says(t, client.CallError("echo", `{"count":"2.5"}`), "count", "integer")
+	check.Equal(t, game.Runs("echo"), 1)
 }
 
 func TestA64BitIDKeepsEveryDigitBothWays(t *testing.T) {
@@ -44,8 +45,8 @@ func TestA64BitIDKeepsEveryDigitBothWays(t *testing.T) {
 		ID uint64 `json:"id"`
 	}](t)
 
-	equal(t, client.Call("echo", `{"id":9007199254740993}`), `{"id":9007199254740993}`)
-	equal(t, client.Call("echo", `{"id":"18446744073709551615"}`), `{"id":18446744073709551615}`)
+	check.Equal(t, client.Call("echo", `{"id":9007199254740993}`), `{"id":9007199254740993}`)
+	check.Equal(t, client.Call("echo", `{"id":"18446744073709551615"}`), `{"id":18446744073709551615}`)
 }
 
 // joining lets a game put several lines in one write.
@@ -68,15 +69,15 @@ func TestRepliesSurviveBeingSplitJoinedOrLarge(t *testing.T) {
 	}
 	client := bridgetest.Connect(t, b)
 
-	equal(t, client.Call("name", ""), `{"name":"勇者🗡"}`)
-	equal(t, client.Call("map", ""), large)
+	check.Equal(t, client.Call("name", ""), `{"name":"勇者🗡"}`)
+	check.Equal(t, client.Call("map", ""), large)
 
 	game.Inject("", bridgetest.Stall, bridgetest.Stall)
 	first := background(client.Call, "first", "")
 	one := game.Wait(3)
 	second := background(client.Call, "second", "")
 	game.Send(fmt.Sprintf(`{"id":%s,"result":1}`+"\n"+`{"id":%s,"result":2}`, one.ID, game.Wait(4).ID))
-	equal(t, await(t, first)+await(t, second), "12")
+	check.Equal(t, await(t, first)+await(t, second), "12")
 }
 
 func TestAlmostJSONIsRepairedAndWorseFailsAtOnceWithASample(t *testing.T) {
@@ -87,8 +88,8 @@ func TestAlmostJSONIsRepairedAndWorseFailsAtOnceWithASample(t *testing.T) {
 	game.Reply("broken", `{"at":Vector2(1, 2)}`)
 	client := connect(t, game.Link(nil), "where", "broken")
 
-	equal(t, client.Call("where", ""), `{"x":"NaN","y":"-Infinity","z":1e99999,"note":"nan"}`)
-	says(t, await(t, background(client.CallError, "broken", `{"timeout":3600}`)), "cannot be read", "Vector2(1, 2)")
+	check.Equal(t, client.Call("where", ""), `{"x":"NaN","y":"-Infinity","z":1e99999,"note":"nan"}`)
+	check.Says(t, await(t, background(client.CallError, "broken", `{"timeout":3600}`)), "cannot be read", "Vector2(1, 2)")
 }
 
 func TestAnOversizedResultIsPagedAndOnePastTheFrameCapFailsOneCall(t *testing.T) {
@@ -98,12 +99,12 @@ func TestAnOversizedResultIsPagedAndOnePastTheFrameCapFailsOneCall(t *testing.T)
 	game.Reply("scene", `"`+strings.Repeat("x", 2<<20)+`"`)
 	client := connect(t, link.New(transport.TCP(game.Addr(), framing.LengthPrefix{Max: 1 << 20}), link.JSONRPC(), nil), "logs", "scene")
 
-	says(t, client.CallError("scene", ""), "too large")
+	check.Says(t, client.CallError("scene", ""), "too large")
 	page := client.Call("logs", "")
-	equal(t, len(page) <= 65536, true)
+	check.Equal(t, len(page) <= 65536, true)
 	handle := regexp.MustCompile(`read_result \{("handle":"\w+")`).FindStringSubmatch(page)
 	if handle == nil {
 		t.Fatal("the result does not say how to read on")
 	}
-	equal(t, client.Call("read_result", `{`+handle[1]+`,"pointer":"/40"}`), "the last entry")
+	check.Equal(t, client.Call("read_result", `{`+handle[1]+`,"pointer":"/40"}`), "the last entry")
 }

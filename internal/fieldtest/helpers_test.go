@@ -1,7 +1,6 @@
 package fieldtest
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -62,9 +62,9 @@ func listen(t *testing.T, b *bridge.Bridge, opts *mcp.ClientOptions) *mcp.Client
 	served := make(chan error)
 	go func() { served <- b.ServeStream(t.Context(), far, far) }()
 	session, err := newClient(opts).Connect(t.Context(), &mcp.IOTransport{Reader: near, Writer: near}, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
-	check(t, err)
+	noError(t, err)
 	t.Cleanup(func() {
-		check(t, <-served)
+		noError(t, <-served)
 		far.Close()
 		session.Close()
 	})
@@ -88,45 +88,20 @@ func await[T any](t *testing.T, ch <-chan T) (v T) {
 	return v
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(began) > patience {
-			t.Fatalf("it never came true that %s", what)
-		}
-	}
-}
-
 // timeOut calls a tool with a deadline that the game will miss, and returns the
 // failure. On a busy machine the deadline may pass before the call is sent.
 func timeOut(t *testing.T, client *bridgetest.Client, tool string) (text string) {
 	t.Helper()
-	eventually(t, "the call was sent", func() bool {
+	check.Eventually(t, "the call was sent", func() bool {
 		text = client.CallError(tool, `{"timeout":0.2}`)
 		return !strings.HasPrefix(text, "not sent")
 	})
 	return text
 }
 
-func check(t *testing.T, err error) {
+func noError(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %.500s, want %.500s", fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func says(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from %.2000q", part, text)
-		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -49,9 +50,9 @@ type process struct {
 
 func start(t *testing.T, game *bridgetest.Game) *process {
 	self, err := os.Executable()
-	check(t, err)
+	noError(t, err)
 	stdout, childsEnd, err := os.Pipe()
-	check(t, err)
+	noError(t, err)
 	defer childsEnd.Close()
 
 	p := &process{stdout: stdout, exited: make(chan error, 1)}
@@ -59,8 +60,8 @@ func start(t *testing.T, game *bridgetest.Game) *process {
 	cmd.Env = append(os.Environ(), programVariable+"="+game.Addr())
 	cmd.Stdout, cmd.Stderr = childsEnd, &p.errors
 	stdin, err := cmd.StdinPipe()
-	check(t, err)
-	check(t, cmd.Start())
+	noError(t, err)
+	noError(t, cmd.Start())
 	go func() { p.exited <- cmd.Wait() }()
 
 	p.stdin = stdin
@@ -92,12 +93,12 @@ func TestPrintsAndLogsStayOutOfTheProtocol(t *testing.T) {
 	game.Reply("look", `"a cave"`)
 	p := start(t, game)
 
-	equal(t, p.Call("look", ""), "a cave")
+	check.Equal(t, p.Call("look", ""), "a cave")
 	p.stdin.Close()
-	check(t, await(t, p.exited))
-	says(t, p.errors.String(), "a banner", "a stray print", "connected to the game")
+	noError(t, await(t, p.exited))
+	check.Says(t, p.errors.String(), "a banner", "a stray print", "connected to the game")
 	for line := range strings.Lines(p.output.String()) {
-		equal(t, json.Valid([]byte(line)), true)
+		check.Equal(t, json.Valid([]byte(line)), true)
 	}
 }
 
@@ -107,11 +108,11 @@ func TestTheProcessEndsWithItsClientEvenWhileACallWaitsForTheGame(t *testing.T) 
 	p := start(t, game)
 	p.Call("look", "")
 	game.Stop()
-	eventually(t, "the game is missed", func() bool { return strings.Contains(p.errors.String(), "lost the game") })
+	check.Eventually(t, "the game is missed", func() bool { return strings.Contains(p.errors.String(), "lost the game") })
 	go func() { _, _ = p.CallTool(t.Context(), &mcp.CallToolParams{Name: "look"}) }() // no answer will come
-	eventually(t, "the call has begun", func() bool { return strings.Count(p.errors.String(), "a stray print") == 2 })
+	check.Eventually(t, "the call has begun", func() bool { return strings.Count(p.errors.String(), "a stray print") == 2 })
 
 	p.stdin.Close()
 	p.stdout.Close()
-	check(t, await(t, p.exited))
+	noError(t, await(t, p.exited))
 }

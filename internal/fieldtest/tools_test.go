@@ -11,6 +11,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestEverySchemaIsPublishedInTheSubsetThatAllClientsTake(t *testing.T) {
@@ -30,12 +31,12 @@ func TestEverySchemaIsPublishedInTheSubsetThatAllClientsTake(t *testing.T) {
 	bridge.Forward[struct{}](b, g, bridge.Tool{Name: "no_arguments"})
 	bridge.Announce(b, g, bridge.Catalog{Method: "tools"})
 	client := bridgetest.Connect(t, b)
-	eventually(t, "the game's tools are listed", func() bool { return slices.Contains(client.ToolNames(), "union") })
+	check.Eventually(t, "the game's tools are listed", func() bool { return slices.Contains(client.ToolNames(), "union") })
 
-	says(t, strings.Join(client.ToolNames(), " "), "bare_array", "tree", "no_arguments")
+	check.Says(t, strings.Join(client.ToolNames(), " "), "bare_array", "tree", "no_arguments")
 	for tool, err := range client.Tools(t.Context(), nil) {
-		check(t, err)
-		equal(t, tool.InputSchema.(map[string]any)["type"], "object")
+		noError(t, err)
+		check.Equal(t, tool.InputSchema.(map[string]any)["type"], "object")
 		checkPlain(t, tool.Name, tool.InputSchema)
 	}
 }
@@ -82,7 +83,7 @@ func TestToolsThatAppearLateAreFilteredRenamedAndReachEveryClient(t *testing.T) 
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- struct{}{} },
 	})
 	heedless := bridgetest.Connect(t, b)
-	equal(t, fmt.Sprint(heedless.ToolNames()), "[call_game_tool list_game_tools]")
+	check.Equal(t, fmt.Sprint(heedless.ToolNames()), "[call_game_tool list_game_tools]")
 
 	game.Wait(1)
 	game.Handle("tools", func(*bridgetest.Request) (any, error) { return tools, nil })
@@ -90,9 +91,9 @@ func TestToolsThatAppearLateAreFilteredRenamedAndReachEveryClient(t *testing.T) 
 	for count := 0; count != 3; {
 		await(t, changed)
 		list, err := attentive.ListTools(t.Context(), nil)
-		check(t, err)
+		noError(t, err)
 		count = len(list.Tools)
 	}
-	says(t, heedless.Call("list_game_tools", ""), `"player_bag_list"`)
-	equal(t, heedless.Call("call_game_tool", `{"name":"player_bag_list"}`), `["rope"]`)
+	check.Says(t, heedless.Call("list_game_tools", ""), `"player_bag_list"`)
+	check.Equal(t, heedless.Call("call_game_tool", `{"name":"player_bag_list"}`), `["rope"]`)
 }

@@ -83,7 +83,8 @@ func Whole(number string) (string, bool) {
 func Compare(a, b gjson.Result) int {
 	// A float64 settles all but the closest. Those that it can hold at all are
 	// cheap to compare in full.
-	if a.Num != b.Num || a.Raw == b.Raw || a.Num == 0 || math.IsInf(a.Num, 0) || max(len(a.Raw), len(b.Raw)) > MaxDigits {
+	if a.Num != b.Num || a.Raw == b.Raw || a.Num == 0 || math.IsInf(a.Num, 0) ||
+		max(len(a.Raw), len(b.Raw)) > MaxDigits {
 		return cmp.Compare(a.Num, b.Num)
 	}
 	x, _ := new(big.Rat).SetString(a.Raw)
@@ -93,5 +94,6 @@ func Compare(a, b gjson.Result) int {
 
 // SameScalar reports whether a and b are one number or one string, however each is spelt.
 func SameScalar(a, b gjson.Result) bool {
-	return a.Type == b.Type && (a.Type == gjson.Number && Compare(a, b) == 0 || a.Type == gjson.String && a.Str == b.Str)
+	return a.Type == b.Type && (a.Type == gjson.Number && Compare(a, b) == 0 ||
+		a.Type == gjson.String && a.Str == b.Str)
 }

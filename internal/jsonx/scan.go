@@ -46,7 +46,8 @@ func TooDeep(doc []byte, limit int) bool {
 	for _, c := range Unquoted(View(doc)) {
 		switch c {
 		case '{', '[':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return true
 			}
 		case '}', ']':

@@ -60,8 +60,12 @@ func (s *Server) Handler(opts *HTTPOptions) http.Handler {
 	// Older clients need a session for cancellation and list changes, and a
 	// handler with sessions turns the newest away. The Host is checked by letIn.
 	server := func(*http.Request) *mcp.Server { return s.SDK }
-	h.stateful = mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, SessionTimeout: cmp.Or(h.SessionTimeout, 2*time.Hour)})
-	h.stateless = mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, Stateless: true, PropagateRequestCancellation: true})
+	h.stateful = mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{
+		DisableLocalhostProtection: true, SessionTimeout: cmp.Or(h.SessionTimeout, 2*time.Hour),
+	})
+	h.stateless = mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{
+		DisableLocalhostProtection: true, Stateless: true, PropagateRequestCancellation: true,
+	})
 	return h
 }
 
@@ -89,7 +93,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadRequest)
 		_, _ = x.Write(refusal([]byte(x.id), mcp.CodeHeaderMismatch, // a client that has gone needs no answer
-			fmt.Sprintf("the Mcp-Protocol-Version header is %.40q and the body says %.40q; make them the same", header, x.version)))
+			fmt.Sprintf("the Mcp-Protocol-Version header is %.40q and the body says %.40q; make them the same",
+				header, x.version)))
 	case header < Sessionless:
 		h.serveSession(r.Context(), x)
 	case x.method != "subscriptions/listen":
@@ -97,7 +102,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		defer h.listening.Add(-1)
 		if h.listening.Add(1) > int64(h.MaxSessions) {
-			http.Error(w, fmt.Sprintf("%d subscriptions are open, which is the limit; close one", h.MaxSessions), http.StatusServiceUnavailable)
+			http.Error(w, fmt.Sprintf("%d subscriptions are open, which is the limit; close one", h.MaxSessions),
+				http.StatusServiceUnavailable)
 			return
 		}
 		h.stateless.ServeHTTP(x, x.request)
@@ -110,14 +116,16 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request) (body []byte,
 	in := http.MaxBytesReader(w, cmp.Or[io.ReadCloser](r.Body, http.NoBody), maxBody)
 	body, err := io.ReadAll(io.LimitReader(in, smallBody+1))
 	if len(body) > smallBody {
-		if counted = maxBody; r.ContentLength > 0 {
+		counted = maxBody
+		if r.ContentLength > 0 {
 			counted = min(counted, r.ContentLength)
 		}
 		if h.bodies.Add(counted) > maxBodies {
 			h.bodies.Add(-counted)
 			_, _ = io.Copy(io.Discard, in) // or the client may see a broken connection, and not why
 			w.Header().Set("Retry-After", "1")
-			http.Error(w, fmt.Sprintf("%d MiB of requests are being served, which is the limit; let them finish", maxBodies>>20), http.StatusServiceUnavailable)
+			http.Error(w, fmt.Sprintf("%d MiB of requests are being served, which is the limit; let them finish",
+				maxBodies>>20), http.StatusServiceUnavailable)
 			return nil, 0
 		}
 		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), in))
@@ -126,7 +134,8 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request) (body []byte,
 	}
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
-		http.Error(w, fmt.Sprintf("the request is larger than %d MiB; send less", maxBody>>20), http.StatusRequestEntityTooLarge)
+		http.Error(w, fmt.Sprintf("the request is larger than %d MiB; send less", maxBody>>20),
+			http.StatusRequestEntityTooLarge)
 	case err != nil:
 		http.Error(w, "the request was cut short", http.StatusBadRequest)
 	default:
@@ -138,7 +147,8 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request) (body []byte,
 // Serve serves [Server.Handler] at /mcp until ctx ends or the bridge closes, and
 // closes the listener and the bridge.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, opts *HTTPOptions) error {
-	if opts = cmp.Or(opts, new(HTTPOptions)); opts.exposes(listener.Addr()) {
+	opts = cmp.Or(opts, new(HTTPOptions))
+	if opts.exposes(listener.Addr()) {
 		err := fmt.Errorf("other machines can reach %s; listen on 127.0.0.1, or set a Token", listener.Addr())
 		return errors.Join(err, listener.Close(), s.bridge.Close())
 	}
@@ -151,8 +161,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, opts *HTTPOpt
 	mux.Handle("/mcp/{$}", handler)
 	// ReadTimeout ends with the body, so it cuts short no call and no stream.
 	server := &http.Server{
-		Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ConnState: limitConnections(max(maxConnections, 4*opts.MaxSessions)), ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ConnState:      limitConnections(max(maxConnections, 4*opts.MaxSessions)),
+		ErrorLog:       slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	var serving sync.WaitGroup

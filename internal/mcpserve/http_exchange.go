@@ -64,8 +64,11 @@ func (h *handler) open(w http.ResponseWriter, r *http.Request, body []byte) *exc
 	x.request.Body = io.NopCloser(bytes.NewReader(body))
 	if json.Valid(body) { // the SDK refuses the rest
 		msg := jsonx.Parse(body)
-		x.id, x.method, x.version = strings.Clone(msg.Get("id").Raw), strings.Clone(msg.Get("method").Str), strings.Clone(versionIn(msg.Get("params")))
-		if x.isBatch = msg.IsArray(); x.method == "notifications/cancelled" {
+		x.id = strings.Clone(msg.Get("id").Raw)
+		x.method = strings.Clone(msg.Get("method").Str)
+		x.version = strings.Clone(versionIn(msg.Get("params")))
+		x.isBatch = msg.IsArray()
+		if x.method == "notifications/cancelled" {
 			x.cancels = msg.Get("params.requestId").Raw
 		}
 	}
@@ -76,8 +79,10 @@ func (h *handler) open(w http.ResponseWriter, r *http.Request, body []byte) *exc
 	}
 	// The specification has a client accept both kinds, and many name one or none.
 	accept := strings.ToLower(strings.Join(r.Header.Values("Accept"), ","))
-	streams := strings.Contains(accept, eventStream) || strings.Contains(accept, "text/*") || strings.Contains(accept, "*/*")
-	x.wantsJSON = !streams && (accept == "" || strings.Contains(accept, "application/json")) && x.method != "subscriptions/listen"
+	streams := strings.Contains(accept, eventStream) || strings.Contains(accept, "text/*") ||
+		strings.Contains(accept, "*/*")
+	x.wantsJSON = !streams && (accept == "" || strings.Contains(accept, "application/json")) &&
+		x.method != "subscriptions/listen"
 	if streams || x.wantsJSON {
 		x.request.Header.Set("Accept", "application/json, "+eventStream)
 	}
@@ -145,7 +150,8 @@ func (x *exchange) Write(p []byte) (n int, err error) {
 		relax := x.hurry(deadline)
 		written, err := x.ResponseWriter.Write(piece)
 		relax()
-		if n += written; err != nil {
+		n += written
+		if err != nil {
 			return n, err
 		}
 	}

@@ -28,14 +28,17 @@ func (h *handler) letIn(w http.ResponseWriter, r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	switch {
 	case !h.allowsOrigin(r):
-		http.Error(w, "requests from this web page's origin are not allowed; the bridge's owner can allow it with --allow-origin", http.StatusForbidden)
+		http.Error(w, "requests from this web page's origin are not allowed; "+
+			"the bridge's owner can allow it with --allow-origin", http.StatusForbidden)
 	case h.exposes(local):
 		http.Error(w, "this bridge has no token, so it serves only its own machine", http.StatusForbidden)
-	case h.Token != "" && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(h.Token)) != 1):
+	case h.Token != "" && (!strings.EqualFold(scheme, "Bearer") ||
+		subtle.ConstantTimeCompare([]byte(token), []byte(h.Token)) != 1):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, "send the bridge's token as Authorization: Bearer TOKEN", http.StatusUnauthorized)
 	case local != nil && loopback.Is(local.String()) && !h.allowsHost(r.Host):
-		http.Error(w, "this host name is not allowed; use 127.0.0.1, or have the bridge's owner allow it with --allow-host", http.StatusForbidden)
+		http.Error(w, "this host name is not allowed; use 127.0.0.1, "+
+			"or have the bridge's owner allow it with --allow-host", http.StatusForbidden)
 	case h.server.start() != nil:
 		http.Error(w, h.server.start().Error(), http.StatusInternalServerError)
 	case h.server.life.Err() != nil:
@@ -50,7 +53,8 @@ func (h *handler) letIn(w http.ResponseWriter, r *http.Request) bool {
 func (o *HTTPOptions) allowsHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	return loopback.Is(host) || slices.ContainsFunc(o.Hosts, func(allowed string) bool {
-		return allowed != "" && (strings.EqualFold(allowed, host) || strings.EqualFold(strings.Trim(allowed, "[]"), name))
+		return allowed != "" && (strings.EqualFold(allowed, host) ||
+			strings.EqualFold(strings.Trim(allowed, "[]"), name))
 	})
 }
 

@@ -37,7 +37,8 @@ func (h *handler) serveSession(connection context.Context, x *exchange) {
 	id := r.Header.Get(sessionHeader)
 	if id == "" && r.Method == http.MethodPost {
 		if !all.reserve(h.server.SDK, h.MaxSessions) {
-			http.Error(x, fmt.Sprintf("%d sessions are open, which is the limit; close one", h.MaxSessions), http.StatusServiceUnavailable)
+			http.Error(x, fmt.Sprintf("%d sessions are open, which is the limit; close one", h.MaxSessions),
+				http.StatusServiceUnavailable)
 			return
 		}
 		// The client may use the session as soon as it has the first byte.
@@ -81,7 +82,8 @@ func (all *sessions) reserve(sdk *mcp.Server, limit int) bool {
 func (all *sessions) opened(id string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.opening--; id != "" {
+	all.opening--
+	if id != "" {
 		all.byID[id] = &session{exchanges: map[*exchange]bool{}}
 	}
 }

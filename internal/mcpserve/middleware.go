@@ -14,7 +14,8 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if v := recover(); v != nil {
-				s.log.ErrorContext(ctx, "a handler panicked", "method", method, "panic", v, "stack", string(debug.Stack()))
+				s.log.ErrorContext(ctx, "a handler panicked", "method", method, "panic", v, "stack",
+					string(debug.Stack()))
 				err = fmt.Errorf("%s crashed, which is a bug in the bridge: %v", method, v)
 			}
 		}()

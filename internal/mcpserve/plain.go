@@ -26,7 +26,9 @@ func plain(call *mcp.CallToolRequest, result mcp.Result) mcp.Result {
 	if !ok || r == nil || r.InputRequests != nil || r.RequestState != "" {
 		return result
 	}
-	out := &plainResult{Content: make([]any, len(r.Content)), StructuredContent: r.StructuredContent, IsError: r.IsError}
+	out := &plainResult{
+		Content: make([]any, len(r.Content)), StructuredContent: r.StructuredContent, IsError: r.IsError,
+	}
 	out.Meta = r.Meta
 	for i, content := range r.Content {
 		out.Content[i] = content

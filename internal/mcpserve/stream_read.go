@@ -68,7 +68,8 @@ func (s *stream) readLine() (line []byte, err error) {
 	for more := true; more; more = errors.Is(err, bufio.ErrBufferFull) {
 		var part []byte
 		part, err = s.in.ReadSlice('\n')
-		if size += len(part); size <= maxLine {
+		size += len(part)
+		if size <= maxLine {
 			line = append(line, part...)
 		}
 	}
@@ -83,7 +84,8 @@ func (s *stream) acceptLine(line []byte) {
 	var items []json.RawMessage
 	switch {
 	case !json.Valid(line):
-		s.refuse(nil, nil, jsonrpc.CodeParseError, fmt.Sprint("the line is not JSON: ", json.Unmarshal(line, new(struct{}))))
+		s.refuse(nil, nil, jsonrpc.CodeParseError,
+			fmt.Sprint("the line is not JSON: ", json.Unmarshal(line, new(struct{}))))
 	case line[0] != '[' || s.version == "" || s.version >= noBatches:
 		s.accept(line, nil)
 	case jsonx.Parse(line).Get("#").Int() > maxPending || json.Unmarshal(line, &items) != nil || len(items) == 0:
@@ -112,7 +114,8 @@ func (s *stream) accept(doc []byte, b *batch) {
 		s.sendLater(b, nil)
 	case !s.track(req, &pending{bytes: len(doc), batch: b, listens: req.Method == "subscriptions/listen"}):
 		// With its id, this would pass for the answer to the earlier call.
-		s.refuse(b, nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the id %v belongs to a call in flight; use a new one", req.ID.Raw()))
+		s.refuse(b, nil, jsonrpc.CodeInvalidRequest,
+			fmt.Sprintf("the id %v belongs to a call in flight; use a new one", req.ID.Raw()))
 	}
 }
 
@@ -138,10 +141,12 @@ func (s *stream) track(req *jsonrpc.Request, p *pending) bool {
 
 func (s *stream) greet(req *jsonrpc.Request) {
 	params := jsonx.Parse(req.Params)
-	s.version, s.greeted = versionIn(params), req.Method != "ping" && req.Method != "server/discover"
+	s.version = versionIn(params)
+	s.greeted = req.Method != "ping" && req.Method != "server/discover"
 	if req.Method == "initialize" {
 		// The SDK answers a version that it does not know with its newest that has sessions.
-		if s.version = params.Get("protocolVersion").Str; !slices.Contains(mcp.SupportedProtocolVersions(), s.version) {
+		s.version = params.Get("protocolVersion").Str
+		if !slices.Contains(mcp.SupportedProtocolVersions(), s.version) {
 			s.version = noNullID
 		}
 	} else if s.greeted && s.version < Sessionless {

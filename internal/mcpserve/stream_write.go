@@ -39,7 +39,8 @@ func (s *stream) Write(ctx context.Context, msg jsonrpc.Message) error {
 func (s *stream) wants(ctx context.Context, method string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.greeted && ctx.Err() == nil && !s.calls.Full() && (method != "notifications/progress" || len(s.lines) < maxBehind)
+	return s.greeted && ctx.Err() == nil && !s.calls.Full() &&
+		(method != "notifications/progress" || len(s.lines) < maxBehind)
 }
 
 // encode copies a result as it is. The SDK has just marshalled it, and would
@@ -67,11 +68,14 @@ func (s *stream) answer(reply *jsonrpc.Response, line [][]byte) bool {
 		defer p.place.Close()
 	}
 	delete(s.pending, reply.ID)
-	if s.bytes -= p.bytes; p.unwanted {
+	s.bytes -= p.bytes
+	if p.unwanted {
 		line = nil
 	} else if p.listens && reply.Error == nil { // a server that ends a subscription on stdio must also cancel it
 		id, _ := json.Marshal(reply.ID.Raw()) // a number or a string
-		defer s.send(nil, [][]byte{[]byte(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`), id, []byte(`}}`)})
+		defer s.send(nil, [][]byte{
+			[]byte(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`), id, []byte(`}}`),
+		})
 	}
 	return s.send(p.batch, line)
 }
@@ -113,7 +117,8 @@ func (s *stream) sendLater(b *batch, line [][]byte) {
 func (s *stream) send(b *batch, line [][]byte) bool {
 	s.calls.AddUnread(size(line))
 	if b != nil {
-		if b.left--; line != nil {
+		b.left--
+		if line != nil {
 			b.replies = append(append(b.replies, []byte(",")), line...)
 			s.calls.AddUnread(len(","))
 		}
@@ -128,7 +133,8 @@ func (s *stream) send(b *batch, line [][]byte) bool {
 	if line == nil || s.ctx.Err() != nil {
 		return false
 	}
-	if s.lines = append(s.lines, line); !s.moved.IsZero() {
+	s.lines = append(s.lines, line)
+	if !s.moved.IsZero() {
 		return false
 	}
 	s.moved = time.Now()

@@ -2,9 +2,9 @@ package nearest
 
 import "strings"
 
-// An Index finds the known name of which another is a slip. It is stricter than
+// An Index finds the known name of which another is a typo. It is stricter than
 // [Name], and its cost does not grow with the number of names.
-type Index struct{ spellings, slips map[string]string }
+type Index struct{ spellings, typos map[string]string }
 
 // NewIndex returns an index of the known names.
 func NewIndex(known []string) Index {
@@ -12,7 +12,7 @@ func NewIndex(known []string) Index {
 	for _, name := range known {
 		forms := forms(name)
 		for _, form := range forms {
-			x.slips[form] = name
+			x.typos[form] = name
 		}
 		if _, taken := x.spellings[forms[0]]; taken {
 			name = "" // Neither can be assumed.
@@ -34,7 +34,7 @@ func (x Index) Find(name string) (meant string, sure bool) {
 		return meant, true
 	}
 	for _, form := range forms {
-		if meant := x.slips[form]; meant != "" {
+		if meant := x.typos[form]; meant != "" {
 			return meant, false
 		}
 	}

@@ -12,7 +12,7 @@ import (
 const maxName = 256
 
 // Name returns the member of known that is most like name, or "" if none is
-// close enough to be a likely slip.
+// close enough to be a likely typo.
 func Name(name string, known []string) string {
 	if name == "" || len(name) > maxName {
 		return ""
@@ -24,7 +24,8 @@ func Name(name string, known []string) string {
 		distance := levenshtein.ComputeDistance(name, lower)
 		shortened := len(name) > 1 && strings.Contains(lower, name)
 		lengthened := len(lower) > 1 && strings.Contains(name, lower)
-		alike := distance <= max(utf8.RuneCountInString(name), utf8.RuneCountInString(lower))/2 || shortened || lengthened
+		alike := distance <= max(utf8.RuneCountInString(name), utf8.RuneCountInString(lower))/2 || shortened ||
+			lengthened
 		if alike && (best == "" || distance < least) {
 			best, least = candidate, distance
 		}

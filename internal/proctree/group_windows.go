@@ -26,7 +26,8 @@ type group struct {
 
 func startGroup(cmd *exec.Cmd, outlive bool) (_ *group, err error) {
 	g := &group{console: !outlive}
-	if g.job, err = windows.CreateJobObject(nil, nil); err != nil {
+	g.job, err = windows.CreateJobObject(nil, nil)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -37,17 +38,20 @@ func startGroup(cmd *exec.Cmd, outlive bool) (_ *group, err error) {
 	// Suspended, so that it can start nothing before it has joined the job.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	flags, size := &limits.BasicLimitInformation.LimitFlags, uint32(unsafe.Sizeof(limits))
+	flags := &limits.BasicLimitInformation.LimitFlags
+	size := uint32(unsafe.Sizeof(limits))
 	if outlive {
 		cmd.SysProcAttr.CreationFlags |= windows.DETACHED_PROCESS
 		// Job 0 is the one that we are in. Asking to leave fails unless it allows that.
-		_ = windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), size, nil)
+		_ = windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation,
+			uintptr(unsafe.Pointer(&limits)), size, nil)
 		if *flags&windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK != 0 {
 			cmd.SysProcAttr.CreationFlags |= windows.CREATE_BREAKAWAY_FROM_JOB
 		}
 	} else {
 		*flags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-		if _, err = windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), size); err != nil {
+		if _, err = windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
+			uintptr(unsafe.Pointer(&limits)), size); err != nil {
 			return nil, err
 		}
 	}
@@ -65,7 +69,8 @@ func startGroup(cmd *exec.Cmd, outlive bool) (_ *group, err error) {
 
 func (g *group) adopt() (err error) {
 	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
-	if g.held, err = windows.OpenProcess(access, false, uint32(g.first.Pid)); err != nil {
+	g.held, err = windows.OpenProcess(access, false, uint32(g.first.Pid))
+	if err != nil {
 		return err
 	}
 	_ = windows.AssignProcessToJobObject(g.job, g.held) // if it fails, kill still reaches the first process

@@ -57,7 +57,8 @@ func (t *Tree) run(cmd *exec.Cmd, outlive bool, started chan<- error) {
 	defer runtime.UnlockOSThread()
 	var err error
 	t.group, err = startGroup(cmd, outlive)
-	if started <- err; err != nil {
+	started <- err
+	if err != nil {
 		return
 	}
 	t.status = cmd.Wait()

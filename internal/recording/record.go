@@ -70,7 +70,9 @@ func toFailure(err error) *failure {
 		}
 	}
 	if refusal := new(link.GameError); errors.As(err, &refusal) {
-		return &failure{Kind: kindRefused, Message: refusal.Message, Code: refusal.Code, Data: jsonx.OrText(refusal.Data)}
+		return &failure{
+			Kind: kindRefused, Message: refusal.Message, Code: refusal.Code, Data: jsonx.OrText(refusal.Data),
+		}
 	}
 	return &failure{Kind: "other", Message: err.Error()}
 }

@@ -30,7 +30,8 @@ const (
 )
 
 // ErrTooLarge reports a recording past MaxBytes.
-var ErrTooLarge = errors.New("a replay holds at most 1 GiB; split the file at a line, and begin each part with its first line")
+var ErrTooLarge = errors.New("a replay holds at most 1 GiB; split the file at a line, " +
+	"and begin each part with its first line")
 
 // A Recording is what a [Recorder] wrote. It never changes.
 type Recording struct{ calls []line }
@@ -49,15 +50,18 @@ func Read(r io.Reader) (*Recording, error) {
 	for n, more := 1, true; more; n++ {
 		allowance.N = maxRecordedLine
 		text, err := lines.ReadBytes('\n')
-		if more = err == nil; allowance.N == 0 {
+		more = err == nil
+		if allowance.N == 0 {
 			return nil, fmt.Errorf("line %d is longer than %d MiB, so this is not a recording", n, maxRecordedLine>>20)
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if size += len(text); size > MaxBytes {
+		size += len(text)
+		if size > MaxBytes {
 			return nil, ErrTooLarge
 		}
-		if text = bytes.TrimSpace(text); len(text) == 0 {
+		text = bytes.TrimSpace(text)
+		if len(text) == 0 {
 			continue
 		}
 		var l line
@@ -65,13 +69,15 @@ func Read(r io.Reader) (*Recording, error) {
 		switch {
 		case err == nil && l.Version != "":
 			if v, _ := l.Version.Float64(); v != recordingVersion {
-				return nil, fmt.Errorf("line %d: the recording has format %s, and this bridge reads %d; upgrade the bridge", n, l.Version, recordingVersion)
+				return nil, fmt.Errorf("line %d: the recording has format %s, and this bridge reads %d; "+
+					"upgrade the bridge", n, l.Version, recordingVersion)
 			}
 			headed, broken = true, nil
 		case !headed:
 			return nil, fmt.Errorf(`line %d: this is not a recording, which begins with {"gamebridge_recording":1}; make one with --record`, n)
 		case err != nil:
-			if broken = cmp.Or(broken, fmt.Errorf("line %d: %w; mend or delete the line", n, err)); json.Valid(text) {
+			broken = cmp.Or(broken, fmt.Errorf("line %d: %w; mend or delete the line", n, err))
+			if json.Valid(text) {
 				return nil, broken // a crash does not write whole JSON
 			}
 		case broken != nil:
@@ -144,12 +150,14 @@ func (p *Player) Call(_ context.Context, req link.Request) (json.RawMessage, err
 	recorded, n := p.calls[id], p.used[id]
 	switch {
 	case len(recorded) == 0:
-		return nil, fmt.Errorf("this call is not in the recording, and there is no game to ask: %s %.500s", id.method, id.params)
+		return nil, fmt.Errorf("this call is not in the recording, and there is no game to ask: %s %.500s",
+			id.method, id.params)
 	case slices.ContainsFunc(recorded, func(l line) bool { return l.Variant != recorded[0].Variant }):
 		return nil, fmt.Errorf("the recording has several calls that differ only in a hidden secret, "+
 			"and cannot tell which this is: %s %.500s", id.method, id.params)
 	case n == len(recorded):
-		return nil, fmt.Errorf("this call is not in the recording again, as all %d of its answers have been replayed: %s %.500s", n, id.method, id.params)
+		return nil, fmt.Errorf("this call is not in the recording again, "+
+			"as all %d of its answers have been replayed: %s %.500s", n, id.method, id.params)
 	}
 	p.used[id], p.lastReply = n+1, time.Now()
 	if recorded[n].Error != nil {

@@ -53,7 +53,8 @@ func (h handler) attrs(attrs []slog.Attr) []slog.Attr {
 }
 
 func (h handler) attr(a slog.Attr) slog.Attr {
-	switch a.Value = a.Value.Resolve(); {
+	a.Value = a.Value.Resolve()
+	switch {
 	case a.Value.Kind() == slog.KindBool:
 	case h.secret || isSecret([]byte(a.Key)):
 		return slog.String(a.Key, mark)

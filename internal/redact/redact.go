@@ -95,7 +95,8 @@ func hide(doc []byte, nesting int, sparing bool) []byte {
 			case rest[0] == ':' && !bytes.Contains(token, []byte(`\"`)):
 				secret, name = isSecret(token), token
 			default: // JSON quoted in a sentence or, if not, a stray quote: the next one opens a string
-				if token = hideInside(token, nesting, sparing); bytes.Equal(token, doc[:n]) && rest[0] != ':' {
+				token = hideInside(token, nesting, sparing)
+				if bytes.Equal(token, doc[:n]) && rest[0] != ':' {
 					n--
 					token = doc[:n]
 				}

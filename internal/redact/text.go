@@ -26,7 +26,8 @@ func Text(text string) string {
 		}
 		name := text[at[0]:at[1]]
 		out.WriteString(text[:at[1]])
-		if text = text[at[1]:]; !isSecret([]byte(name)) {
+		text = text[at[1]:]
+		if !isSecret([]byte(name)) {
 			continue
 		}
 		if secret := value.FindString(text); secret != "" {

@@ -58,7 +58,9 @@ func betweenObjects(old, now gjson.Result, at string, depth int) (changes []Chan
 	before, after := old.Map(), now.Map()
 	for key, value := range old.All() {
 		if _, kept := after[key.Str]; !kept {
-			changes = append(changes, Change{At: at + "/" + jsonx.PointerToken(key.Str), Was: brief(value), Removed: true})
+			changes = append(changes, Change{
+				At: at + "/" + jsonx.PointerToken(key.Str), Was: brief(value), Removed: true,
+			})
 		}
 	}
 	for key := range now.All() {

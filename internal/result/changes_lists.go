@@ -84,7 +84,8 @@ func byID(old, now []gjson.Result, before, after []string, at, name string, dept
 			changes = append(changes, Change{At: at, Add: []byte(now[i].Raw), Index: &i})
 			continue
 		}
-		if kept[was] = true; !stays[i] {
+		kept[was] = true
+		if !stays[i] {
 			changes = append(changes, Change{At: item(after[i]), Index: &i})
 		}
 		if old[was].Raw != now[i].Raw {
@@ -132,7 +133,8 @@ func pair(before, after []string) []int {
 	}
 	from := make([]int, len(after))
 	for i, key := range after {
-		if from[i] = -1; len(free[key]) > 0 {
+		from[i] = -1
+		if len(free[key]) > 0 {
 			from[i], free[key] = free[key][0], free[key][1:]
 		}
 	}
@@ -149,7 +151,8 @@ func inOrder(from []int) []bool {
 			continue
 		}
 		n, _ := slices.BinarySearchFunc(tails, was, func(tail, was int) int { return from[tail] - was })
-		if previous[i] = -1; n > 0 {
+		previous[i] = -1
+		if n > 0 {
 			previous[i] = tails[n-1]
 		}
 		if n == len(tails) {

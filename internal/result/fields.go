@@ -83,7 +83,9 @@ func (s Selection) checkFields(v gjson.Result, items []gjson.Result) error {
 		}
 		listed := jsonx.Head(strings.Join(names, ", "), 1024)
 		text := fmt.Sprintf("there is no field %.100q; the fields are: %s", c.Field, listed)
-		if at := listIn(v, maxListDepth, func(list []gjson.Result) bool { return len(list) > 0 && has(list[0]) }); at != "" {
+		if at := listIn(v, maxListDepth, func(list []gjson.Result) bool {
+			return len(list) > 0 && has(list[0])
+		}); at != "" {
 			text += s.pointAt(at)
 		}
 		return &MissingError{text, isTypo(c.Field, names)}
@@ -114,7 +116,8 @@ func listIn(v gjson.Result, depth int, wanted func([]gjson.Result) bool) string 
 }
 
 func (s Selection) pointAt(list string) string {
-	return fmt.Sprintf("; to select among the items of a list, give its pointer, such as %.200q", strings.TrimSuffix(s.Pointer, "/")+list)
+	return fmt.Sprintf("; to select among the items of a list, give its pointer, such as %.200q",
+		strings.TrimSuffix(s.Pointer, "/")+list)
 }
 
 func gatherFields(into map[string]bool, v gjson.Result, prefix string, depth int) {

@@ -85,7 +85,8 @@ func fitImage(ctx context.Context, data []byte, room, side int) (Image, error) {
 	case err != nil:
 		return Image{}, fmt.Errorf("it cannot be read (%w)", err)
 	case size.X <= 0 || size.Y <= 0 || size.X > maxPixels/size.Y:
-		return Image{}, fmt.Errorf("it claims to be %dx%d pixels, and the limit is %d million", size.X, size.Y, maxPixels/1_000_000)
+		return Image{}, fmt.Errorf("it claims to be %dx%d pixels, and the limit is %d million",
+			size.X, size.Y, maxPixels/1_000_000)
 	case format != "bmp" && len(data) <= room && max(size.X, size.Y) <= side:
 		return Image{data, "image/" + format, size, size}, nil
 	}
@@ -119,7 +120,8 @@ func shrink(ctx context.Context, original image.Image, lossless bool, room, side
 		} else {
 			err = jpeg.Encode(&file, scaled, &jpeg.Options{Quality: 85})
 		}
-		switch out.Data = file.Bytes(); {
+		out.Data = file.Bytes()
+		switch {
 		case err != nil || len(out.Data) <= room:
 			return out, err
 		case max(out.Size.X, out.Size.Y) < 32:

@@ -29,7 +29,8 @@ func outline(text, at string, size int) string {
 			for key, value := range n.value.All() {
 				// The first item of an array stands for them all.
 				wanted := n.value.IsObject() || count == 0
-				if count++; wanted && len(queue) < size && strings.Count(n.pointer, "/") < maxLevels {
+				count++
+				if wanted && len(queue) < size && strings.Count(n.pointer, "/") < maxLevels {
 					queue = append(queue, node{n.pointer + "/" + jsonx.PointerToken(key.String()), value})
 				}
 			}

@@ -40,7 +40,8 @@ const outlineLines = 300
 func headLines(text string, n int) string {
 	size := 0
 	for line := range strings.Lines(text) {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			break
 		}
 		size += len(line)

@@ -37,7 +37,8 @@ func descend(ctx context.Context, v gjson.Result, pointer string) (gjson.Result,
 			return v, fmt.Errorf("%d items of the list at %q have %s; give an index, or use where", count, at, token)
 		}
 		if count == 0 {
-			text := fmt.Sprintf("the value at %q has no member %q.%s%s", at, token, syntaxHint(token), outline(v.Raw, at, 1024))
+			text := fmt.Sprintf("the value at %q has no member %q.%s%s",
+				at, token, syntaxHint(token), outline(v.Raw, at, 1024))
 			there := map[string]bool{}
 			gatherFields(there, v, "", 0)
 			return found, &MissingError{text, isTypo(token, slices.Collect(maps.Keys(there)))}

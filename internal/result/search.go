@@ -69,7 +69,8 @@ func fold(ctx context.Context, text string, escaped bool) string {
 
 // nextFolded returns the first character of text in lower case, and its size there.
 func nextFolded(text string, escaped bool) (r rune, size int) {
-	if r, size = utf8.DecodeRuneInString(text); r == '\\' && escaped && len(text) > 1 {
+	r, size = utf8.DecodeRuneInString(text)
+	if r == '\\' && escaped && len(text) > 1 {
 		if i := strings.IndexByte(`"\/bfnrt`, text[1]); i >= 0 {
 			r, size = rune("\"\\/\b\f\n\r\t"[i]), 2
 		} else if unit, ok := codeUnit(text); ok {

@@ -110,7 +110,8 @@ func (s Selection) selectLines(ctx context.Context, text string) (Selected, erro
 	}
 	out, err := s.filter(ctx, func(yield func(gjson.Result) bool) {
 		for line := range strings.Lines(text) {
-			if line = strings.TrimRight(line, "\r\n"); !yield(gjson.Result{Type: gjson.String, Str: line, Raw: line}) {
+			line = strings.TrimRight(line, "\r\n")
+			if !yield(gjson.Result{Type: gjson.String, Str: line, Raw: line}) {
 				return
 			}
 		}

@@ -62,7 +62,8 @@ func PutJSON(file, key, name string, entry []byte) (string, error) {
 	} else {
 		members += ","
 	}
-	added := fmt.Sprintf("%s%s%s: %s", newline, strings.Repeat(indent, depth+1), jsonx.Quote(path[depth]), lay(value, depth+1))
+	added := fmt.Sprintf("%s%s%s: %s", newline, strings.Repeat(indent, depth+1), jsonx.Quote(path[depth]),
+		lay(value, depth+1))
 	return before + members + added + closing + after, nil
 }
 
@@ -80,7 +81,8 @@ func descend(at gjson.Result, path []string) (_ gjson.Result, depth int, _ error
 			if seen[key.Str] && (wanted || depth == len(path)) {
 				return at, 0, fmt.Errorf("it has %q twice", key.Str)
 			}
-			if seen[key.Str] = true; wanted {
+			seen[key.Str] = true
+			if wanted {
 				next, where = value, key.Raw
 			}
 		}

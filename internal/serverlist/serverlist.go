@@ -34,7 +34,8 @@ func changes(old, fresh gjson.Result) (list []change) {
 	}
 	for key, value := range fresh.All() {
 		was := old.Get(key.Str)
-		if value = combine(key.Str, was, value); !reflect.DeepEqual(was.Value(), value.Value()) {
+		value = combine(key.Str, was, value)
+		if !reflect.DeepEqual(was.Value(), value.Value()) {
 			list = append(list, change{key.Str, value})
 		}
 	}

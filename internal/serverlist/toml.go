@@ -69,7 +69,8 @@ func editTable(doc string, table []string, list []change, newline string) string
 		var keys []string
 		var end int
 		for it := node.Key(); it.Next(); {
-			keys, end = append(keys, string(it.Node().Data)), int(it.Node().Raw.Offset+it.Node().Raw.Length)
+			keys = append(keys, string(it.Node().Data))
+			end = int(it.Node().Raw.Offset + it.Node().Raw.Length)
 		}
 		if isHeader := node.Kind != unstable.KeyValue; isHeader && last >= 0 {
 			break
@@ -80,7 +81,8 @@ func editTable(doc string, table []string, list []change, newline string) string
 			last = start + int(node.Raw.Length)
 			if c, ok := take(&list, keys[0]); ok {
 				out.WriteString(doc[copied:start] + tomlPair(c))
-				if copied = last; !c.value.Exists() && strings.HasPrefix(doc[last:], newline) {
+				copied = last
+				if !c.value.Exists() && strings.HasPrefix(doc[last:], newline) {
 					copied += len(newline)
 				}
 			}

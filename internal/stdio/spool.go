@@ -61,7 +61,9 @@ func (s *Spool) Write(p []byte) (int, error) {
 func (s *Spool) noteDropped() {
 	if s.dropped > 0 {
 		line := []byte(s.notice(s.dropped))
-		s.lines, s.bytes, s.dropped = append(s.lines, line), s.bytes+len(line), 0
+		s.lines = append(s.lines, line)
+		s.bytes = s.bytes + len(line)
+		s.dropped = 0
 	}
 }
 
@@ -74,7 +76,8 @@ func (s *Spool) drain() {
 		s.mu.Unlock()
 		_, _ = s.out.Write(line) // there is nowhere to report that the log has failed
 		s.mu.Lock()
-		if s.bytes, s.written = s.bytes-len(line), s.written+1; len(s.lines) == 0 {
+		s.bytes, s.written = s.bytes-len(line), s.written+1
+		if len(s.lines) == 0 {
 			s.noteDropped()
 		}
 	}

@@ -53,7 +53,8 @@ func sameFile(f *os.File, w io.Writer) bool {
 
 // Gone reports whether a write to w failed with err because its reader has left.
 func Gone(w io.Writer, err error) bool {
-	return Unread(w) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)
+	return Unread(w) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, syscall.EPIPE) ||
+		errors.Is(err, syscall.ECONNRESET)
 }
 
 // control avoids File.Fd, which can make a file blocking.

@@ -41,7 +41,10 @@ func (r *Remote) call(ctx context.Context, req *bridge.Request) (*bridge.Result,
 	session := r.session.Load()
 	for began := time.Now(); session == nil; session = r.session.Load() {
 		if ctx.Err() != nil || time.Since(began) > connectWait {
-			return nil, &link.Failure{Kind: link.ErrNotSent, Cause: r.explain(errors.New("there is no connection; see that it is running")), Temporary: true}
+			return nil, &link.Failure{
+				Kind: link.ErrNotSent, Cause: r.explain(errors.New("there is no connection; see that it is running")),
+				Temporary: true,
+			}
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
@@ -61,7 +64,8 @@ func (r *Remote) call(ctx context.Context, req *bridge.Request) (*bridge.Result,
 		return resultOf(reply)
 	}
 	kind := link.ErrOutcomeUnknown
-	if invalid := new(jsonrpc.Error); !a.reached.Load() || errors.As(err, &invalid) && invalid.Code == jsonrpc.CodeInvalidParams {
+	if invalid := new(jsonrpc.Error); !a.reached.Load() ||
+		errors.As(err, &invalid) && invalid.Code == jsonrpc.CodeInvalidParams {
 		kind = link.ErrNotSent
 	}
 	return nil, &link.Failure{Kind: kind, Cause: r.explain(err), Temporary: true}
@@ -70,7 +74,9 @@ func (r *Remote) call(ctx context.Context, req *bridge.Request) (*bridge.Result,
 func (r *Remote) progress(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
 	token, _ := req.Params.ProgressToken.(string)
 	if ctx, ok := r.calls.Load(token); ok {
-		bridge.Report(ctx.(context.Context), link.Progress{Done: req.Params.Progress, Total: req.Params.Total, Message: req.Params.Message})
+		bridge.Report(ctx.(context.Context), link.Progress{
+			Done: req.Params.Progress, Total: req.Params.Total, Message: req.Params.Message,
+		})
 	}
 }
 
@@ -81,14 +87,16 @@ func resultOf(reply *mcp.CallToolResult) (*bridge.Result, error) {
 		if image, ok := content.(*mcp.ImageContent); ok {
 			result.Images = append(result.Images, bridge.Image{Data: image.Data, MIMEType: image.MIMEType})
 		} else if text, ok := content.(*mcp.TextContent); !ok {
-			result.Notices = append(result.Notices, "A part of the result was left out, as it is neither text nor an image.")
+			result.Notices = append(result.Notices,
+				"A part of the result was left out, as it is neither text nor an image.")
 		} else if text.Meta[clients.NoticeKey] != nil {
 			result.Notices = append(result.Notices, text.Text)
 		} else {
 			texts = append(texts, text.Text)
 		}
 	}
-	if result.Text = strings.Join(texts, "\n\n"); reply.IsError {
+	result.Text = strings.Join(texts, "\n\n")
+	if reply.IsError {
 		return nil, &bridge.ResultError{Result: result}
 	}
 	return &result, nil
@@ -135,7 +143,9 @@ func (r *Remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	if a == nil || a.begun.Swap(true) {
 		a = new(attempt)
 	}
-	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { a.reached.Store(true) }}))
+	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { a.reached.Store(true) },
+	}))
 	if r.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+r.Token)
 	}
@@ -150,7 +160,8 @@ func (r *Remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 500)) // the status is enough
 		return nil, &refusal{resp.StatusCode, string(bytes.TrimSpace(reason))}
 	}
-	if a.body, err = io.ReadAll(io.LimitReader(resp.Body, 128<<20)); err != nil {
+	a.body, err = io.ReadAll(io.LimitReader(resp.Body, 128<<20))
+	if err != nil {
 		return nil, err
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(a.body))

@@ -33,7 +33,9 @@ const (
 )
 
 // builtIn names the tools that stay in a compact list.
-var builtIn = []string{"batch", "game_observe", "game_status", "game_events", "read_result", "list_game_tools", "call_game_tool"}
+var builtIn = []string{
+	"batch", "game_observe", "game_status", "game_events", "read_result", "list_game_tools", "call_game_tool",
+}
 
 // Options says which bridge to use, and how.
 type Options struct {
@@ -63,7 +65,10 @@ type Remote struct {
 // unless the remote is lasting, is not there. Even then the remote must be closed.
 func Open(ctx context.Context, b *bridge.Bridge, opts Options) (*Remote, error) {
 	// The SDK's server sends something every 30 s while a call runs.
-	web := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute, ResponseHeaderTimeout: 90 * time.Second}
+	web := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
+		ResponseHeaderTimeout: 90 * time.Second,
+	}
 	r := &Remote{Options: opts, local: b, tools: b.NewToolSet(), web: web}
 	b.Server().AddReceivingMiddleware(noteClient)
 	b.Attach("game", restarts{r})
@@ -126,7 +131,8 @@ func (r *Remote) maintain(ctx context.Context, err error) {
 func (r *Remote) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	opts, version := &mcp.ClientOptions{ProgressNotificationHandler: r.progress}, mcpserve.Sessionless
+	opts := &mcp.ClientOptions{ProgressNotificationHandler: r.progress}
+	version := mcpserve.Sessionless
 	if r.Lasting {
 		version = "2025-11-25"
 		opts.ToolListChangedHandler = func(ctx context.Context, req *mcp.ToolListChangedRequest) {
@@ -135,8 +141,11 @@ func (r *Remote) connect(ctx context.Context) error {
 			}
 		}
 	}
-	over := &mcp.StreamableClientTransport{Endpoint: r.URL, HTTPClient: &http.Client{Transport: r}, MaxRetries: -1, MaxEventSize: 128 << 20}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "gamebridge"}, opts).Connect(ctx, over, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	over := &mcp.StreamableClientTransport{
+		Endpoint: r.URL, HTTPClient: &http.Client{Transport: r}, MaxRetries: -1, MaxEventSize: 128 << 20,
+	}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "gamebridge"}, opts).Connect(ctx, over,
+		&mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err == nil {
 		if err = r.list(ctx, session); err == nil {
 			r.local.SetInstructions(session.InitializeResult().Instructions)
@@ -178,7 +187,8 @@ func (r *Remote) list(ctx context.Context, session *mcp.ClientSession) error {
 			continue
 		}
 		// What is published is less than the other bridge knows, such as where null is allowed.
-		tool.Input, tool.Pinned = input.Unchecked(), slices.Contains(builtIn, tool.Name)
+		tool.Input = input.Unchecked()
+		tool.Pinned = slices.Contains(builtIn, tool.Name)
 		tools = append(tools, bridge.RawTool{Tool: tool, Handler: r.call})
 	}
 	if err := r.tools.Replace(tools); err != nil {

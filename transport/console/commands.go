@@ -66,7 +66,8 @@ func NewCommands(d Dialect) (*Commands, error) {
 	var m mistakes
 	d.MaxCommand = cmp.Or(max(d.MaxCommand, 0), 64<<10)
 	d.Allow, d.Deny = slices.Clone(d.Allow), slices.Clone(d.Deny)
-	m.check(slices.Contains([]string{"", "double", "backslash"}, d.Quote), `Quote is %q; want "double", "backslash" or none`, d.Quote)
+	m.check(slices.Contains([]string{"", "double", "backslash"}, d.Quote),
+		`Quote is %q; want "double", "backslash" or none`, d.Quote)
 	for _, list := range [][]string{d.Allow, d.Deny} {
 		for i, entry := range list {
 			list[i] = normal(entry)
@@ -75,7 +76,8 @@ func NewCommands(d Dialect) (*Commands, error) {
 	}
 	c := &Commands{
 		dialect: d, quit: m.pattern("Quit", d.Quit), colors: m.pattern("Colors", d.Colors),
-		noise: m.pattern("Noise", d.Noise), failure: m.pattern("Failure", d.Failure), strip: m.pattern("Strip", d.Strip),
+		noise: m.pattern("Noise", d.Noise), failure: m.pattern("Failure", d.Failure),
+		strip: m.pattern("Strip", d.Strip),
 	}
 	if err := errors.Join(m...); err != nil {
 		return nil, err
@@ -92,12 +94,14 @@ func (c *Commands) CheckMethod(template string, params []string) error {
 	}
 	for _, s := range t.slots {
 		if !slices.Contains(params, s.name) {
-			return fmt.Errorf("no argument fills {%s} in the template %q; add one, or correct the name", s.name, template)
+			return fmt.Errorf("no argument fills {%s} in the template %q; add one, or correct the name",
+				s.name, template)
 		}
 	}
 	for _, name := range params {
 		if !t.takes(name) {
-			return fmt.Errorf("the template %q has no place for the argument %q; add {%[2]s}, or remove the argument", template, name)
+			return fmt.Errorf("the template %q has no place for the argument %q; add {%[2]s}, or remove the argument",
+				template, name)
 		}
 	}
 	return nil
@@ -112,13 +116,15 @@ func (c *Commands) Plan(req link.Request) (link.Plan, error) {
 		return link.Plan{}, err
 	}
 	command, err := t.fill(req.Params, d)
-	switch command = strings.Trim(command, " "); {
+	command = strings.Trim(command, " ")
+	switch {
 	case err != nil:
 		return link.Plan{}, err
 	case strings.TrimSpace(command) == "":
 		return link.Plan{}, errors.New("the command is empty")
 	case len(command) > d.MaxCommand:
-		return link.Plan{}, fmt.Errorf("the command has %d bytes, and the console takes %d at most; send less", len(command), d.MaxCommand)
+		return link.Plan{}, fmt.Errorf("the command has %d bytes, and the console takes %d at most; send less",
+			len(command), d.MaxCommand)
 	}
 	// What follows a separator in an argument of a template is only text.
 	commands := []string{command}
@@ -143,12 +149,14 @@ func (d *Dialect) permit(commands []string) error {
 			rest, ok := strings.CutPrefix(bare, strings.TrimLeftFunc(entry, notLetter))
 			return ok && (rest == "" || !wordByte(rest[0]))
 		}
-		switch command = strings.TrimSpace(command); {
+		command = strings.TrimSpace(command)
+		switch {
 		case words == "":
 		case slices.ContainsFunc(d.Deny, denied):
 			return fmt.Errorf("the command %q is on this bridge's deny list", command)
 		case len(d.Allow) > 0 && !slices.ContainsFunc(d.Allow, allowed):
-			return fmt.Errorf("the command %q is not on this bridge's allow list: %s", command, strings.Join(d.Allow, ", "))
+			return fmt.Errorf("the command %q is not on this bridge's allow list: %s",
+				command, strings.Join(d.Allow, ", "))
 		}
 	}
 	return nil
@@ -172,7 +180,8 @@ func (c *Commands) result(whole []byte) (json.RawMessage, *link.GameError) {
 	out.Grow(len(whole) + 1)
 	failed := false
 	for line := range strings.Lines(string(whole)) {
-		if line = c.colors.cut(strings.TrimRight(line, "\r\n")); !c.noise.in(line) {
+		line = c.colors.cut(strings.TrimRight(line, "\r\n"))
+		if !c.noise.in(line) {
 			failed = failed || c.failure.in(line)
 			out.WriteString(c.strip.cut(line))
 			out.WriteByte('\n')

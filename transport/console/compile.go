@@ -56,7 +56,8 @@ func compile(s Settings) (*console, error) {
 	commands, err := NewCommands(s.Dialect)
 	m := mistakes{err}
 	c := &console{Settings: s, Commands: commands, nonce: rand.Text()[:10]}
-	c.accepted, c.refused = m.pattern("Login.Accepted", s.Login.Accepted), m.pattern("Login.Refused", s.Login.Refused)
+	c.accepted = m.pattern("Login.Accepted", s.Login.Accepted)
+	c.refused = m.pattern("Login.Refused", s.Login.Refused)
 	c.usual = reply{Reply: Reply{Quiet: s.Quiet}, end: m.pattern("End", s.End), marked: s.Marker != ""}
 	m.pattern("MarkerReply", strings.ReplaceAll(s.MarkerReply, "{id}", "(?:ID)"))
 
@@ -68,20 +69,27 @@ func compile(s Settings) (*console, error) {
 	}
 	m.check(ends == 1, "say where a reply ends with exactly one of Marker, End and Quiet")
 	m.check((s.Marker == "") == (s.MarkerReply == ""), "Marker and MarkerReply go together")
-	m.check(strings.Contains(s.Marker, "{id}") == strings.Contains(s.MarkerReply, "{id}"), "Marker and MarkerReply must both hold {id}, or neither")
+	m.check(strings.Contains(s.Marker, "{id}") == strings.Contains(s.MarkerReply, "{id}"),
+		"Marker and MarkerReply must both hold {id}, or neither")
 	m.check(!s.Begin || s.Marker != "", "Begin needs a Marker")
-	m.check(s.Login.Command == "" || s.Login.Accepted != "" || s.Marker != "", "a login needs Login.Accepted or a Marker to end it")
-	m.check(s.Login.Command != "" || s.Login.Command+s.Login.Accepted+s.Login.Refused == "", "a login needs Login.Command")
-	m.check(!strings.ContainsFunc(s.Password, unicode.IsControl), "the password holds a line break or another control character")
+	m.check(s.Login.Command == "" || s.Login.Accepted != "" ||
+		s.Marker != "", "a login needs Login.Accepted or a Marker to end it")
+	m.check(s.Login.Command != "" || s.Login.Command+s.Login.Accepted+s.Login.Refused == "",
+		"a login needs Login.Command")
+	m.check(!strings.ContainsFunc(s.Password, unicode.IsControl),
+		"the password holds a line break or another control character")
 
 	for i, r := range s.Replies {
 		name := fmt.Sprintf("Replies[%d].", i)
 		m.check(r.Match != "", "%sMatch is required", name)
 		compiled := reply{Reply: r, end: m.pattern(name+"End", r.End)}
 		if r.End == "" && r.Quiet <= 0 && !r.None {
-			compiled.end, compiled.Quiet, compiled.marked = c.usual.end, s.Quiet, c.usual.marked
+			compiled.end = c.usual.end
+			compiled.Quiet = s.Quiet
+			compiled.marked = c.usual.marked
 		}
-		compiled.match, compiled.progress = m.pattern(name+"Match", r.Match), m.pattern(name+"Progress", r.Progress)
+		compiled.match = m.pattern(name+"Match", r.Match)
+		compiled.progress = m.pattern(name+"Progress", r.Progress)
 		c.replies = append(c.replies, compiled)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Events)) {

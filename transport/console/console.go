@@ -141,7 +141,8 @@ func (c *console) logIn(ctx context.Context, s *link.Session) error {
 		return fmt.Errorf("%w: it hung up in answer to the login, which usually means a wrong one", link.ErrPassword)
 	}
 	if errors.Is(err, context.DeadlineExceeded) && c.Login.Accepted == "" {
-		return fmt.Errorf("no line matched %q in answer to the marker %q (the debug log shows what came): %w", c.MarkerReply, c.Marker, err)
+		return fmt.Errorf("no line matched %q in answer to the marker %q (the debug log shows what came): %w",
+			c.MarkerReply, c.Marker, err)
 	}
 	return err
 }

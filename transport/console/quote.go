@@ -33,9 +33,10 @@ func (s slot) quote(text string, d *Dialect) (string, error) {
 		if err := refuse(text, "would start a second command", d.isSeparator); err != nil || s.rest {
 			return text, err
 		}
-		return text, refuse(text, "would change where the argument ends, as this console has no quoting", func(r rune) bool {
-			return unicode.IsSpace(r) || r == '"' || r == '\\'
-		})
+		return text, refuse(text, "would change where the argument ends, as this console has no quoting",
+			func(r rune) bool {
+				return unicode.IsSpace(r) || r == '"' || r == '\\'
+			})
 	case strings.HasSuffix(text, `\`):
 		// Some consoles read \" as an escaped quote even after another backslash.
 		return "", errors.New("ends with a backslash, which would leave its quotes open")

@@ -48,7 +48,8 @@ func (c *console) greet() (plan link.Plan) {
 	if end.re == nil {
 		plan.Marker, end = c.marker()
 	}
-	if plan.Message = []byte(c.fill(c.Login.Command, "")); c.Login.Command == "" {
+	plan.Message = []byte(c.fill(c.Login.Command, ""))
+	if c.Login.Command == "" {
 		plan.Message, plan.Marker = plan.Marker, nil
 	}
 	plan.Decode = func(frame []byte) (link.Message, error) {
@@ -72,7 +73,9 @@ func (c *console) fill(text, id string) string {
 func (c *console) marker() ([]byte, pattern) {
 	id := c.nonce + rand.Text()[:10]
 	// The pattern was checked with other letters in that place.
-	return []byte(c.fill(c.Marker, id)), pattern{regexp.MustCompile(strings.ReplaceAll(c.MarkerReply, "{id}", "(?:"+id+")"))}
+	return []byte(c.fill(c.Marker, id)), pattern{
+		regexp.MustCompile(strings.ReplaceAll(c.MarkerReply, "{id}", "(?:"+id+")")),
+	}
 }
 
 // read returns what a message adds to a reply, the text that patterns are tried
@@ -97,7 +100,9 @@ func (c *console) Decode(frame []byte) (link.Message, error) {
 	if !known {
 		name = "output"
 	}
-	return link.Message{Kind: link.KindEvent, Name: name, Data: jsonx.Quote(strings.TrimRight(c.strip.cut(line), "\n"))}, nil
+	return link.Message{
+		Kind: link.KindEvent, Name: name, Data: jsonx.Quote(strings.TrimRight(c.strip.cut(line), "\n")),
+	}, nil
 }
 
 func (c *console) event(line string) (name string, ok bool) {
@@ -132,7 +137,9 @@ func (x *exchange) decode(frame []byte) (link.Message, error) {
 	switch {
 	case x.begin.re == nil && x.end.in(line) && c.Header != "" && !x.heard:
 		// A limit on the rate of datagrams may drop the command and pass the marker.
-		return link.Message{Kind: link.KindReply, Failure: &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: errLost, Temporary: true}}, nil
+		return link.Message{
+			Kind: link.KindReply, Failure: &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: errLost, Temporary: true},
+		}, nil
 	case x.begin.re == nil && x.end.in(line):
 		return link.Message{Kind: link.KindEnd}, nil
 	case x.begin.re != nil || event || !output || strings.Contains(line, c.nonce):
@@ -141,7 +148,9 @@ func (x *exchange) decode(frame []byte) (link.Message, error) {
 		return link.Message{Kind: link.KindEnd, Data: part}, nil
 	case x.reply.progress.in(line):
 		x.reports++
-		return link.Message{Kind: link.KindProgress, Progress: link.Progress{Done: x.reports, Message: c.strip.cut(line)}}, nil
+		return link.Message{
+			Kind: link.KindProgress, Progress: link.Progress{Done: x.reports, Message: c.strip.cut(line)},
+		}, nil
 	}
 	return link.Message{Kind: link.KindPart, Data: part}, nil
 }

@@ -68,11 +68,13 @@ func parse(text string) (template, error) {
 			s.place = whole
 		case (strings.Count(left, `"`)-strings.Count(left, `\"`))%2 == 1:
 			s.place = inQuotes
-		case strings.Count(left, "'")%2 == 1 || left != "" && !strings.HasSuffix(left, " ") || right != "" && right[0] != ' ':
+		case strings.Count(left, "'")%2 == 1 || left != "" && !strings.HasSuffix(left, " ") ||
+			right != "" && right[0] != ' ':
 			s.place = inWord
 		}
 		if s.rest && right != "" {
-			return t, fmt.Errorf("in the template %q, {%s...} takes the rest of the command, so it must come last", text, s.name)
+			return t, fmt.Errorf("in the template %q, {%s...} takes the rest of the command, so it must come last",
+				text, s.name)
 		}
 		t.slots, end = append(t.slots, s), at[1]
 	}
@@ -81,7 +83,8 @@ func parse(text string) (template, error) {
 	if i := slices.IndexFunc(t.slots, func(s slot) bool { return s.optional }); i >= 0 {
 		stays := func(s slot) bool { return !s.optional || strings.TrimSpace(s.before) != "" }
 		if t.tail != "" || slices.ContainsFunc(t.slots[i+1:], stays) {
-			return t, fmt.Errorf("in the template %q, only optional placeholders may follow {%s?}", text, t.slots[i].name)
+			return t, fmt.Errorf("in the template %q, only optional placeholders may follow {%s?}",
+				text, t.slots[i].name)
 		}
 	}
 	return t, nil
@@ -145,7 +148,8 @@ func (s slot) write(value gjson.Result, d *Dialect) (string, error) {
 		default:
 		}
 		var err error
-		if words[i], err = s.quote(text, d); err != nil {
+		words[i], err = s.quote(text, d)
+		if err != nil {
 			return "", err
 		}
 	}

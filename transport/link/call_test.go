@@ -15,6 +15,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -167,7 +168,7 @@ func TestACallThatEndsInTheQueueIsNeverWritten(t *testing.T) {
 		// A group of calls is often cancelled with the failure of one of them.
 		ctx, fail := context.WithCancelCause(t.Context())
 		queued := begin(ctx, l, "2")
-		eventually(t, "the queue", func() bool { return l.Status().InFlight == 2 })
+		check.Eventually(t, "the queue", func() bool { return l.Status().InFlight == 2 })
 		fail(errors.Join(link.ErrDropped, new(link.GameError)))
 		queued().fails(t, link.ErrNotSent)
 
@@ -225,7 +226,7 @@ func TestCallsInFlightAreBounded(t *testing.T) {
 			for range tt.want + 100 {
 				calls = append(calls, begin(t.Context(), l, "1"))
 			}
-			eventually(t, "a full queue", func() bool { return l.Status().InFlight == len(calls) })
+			check.Eventually(t, "a full queue", func() bool { return l.Status().InFlight == len(calls) })
 			game.Wait(tt.want)
 
 			l.Close()
@@ -292,7 +293,7 @@ func TestLockstepKeepsItsConnectionThroughEventsAndNoise(t *testing.T) {
 	game.Send(`{"type":"ack"}`)
 	game.Send("")
 	game.Emit("rain", "{}")
-	eventually(t, "the event", func() bool { return l.Events().Last() == 1 })
+	check.Eventually(t, "the event", func() bool { return l.Events().Last() == 1 })
 	echo(t.Context(), l, "2").is(t, "2")
 	equal(t, "connections", game.Connections(), 1)
 }

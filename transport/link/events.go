@@ -70,7 +70,8 @@ func (l *EventLog) After(ctx context.Context, seq uint64) iter.Seq[Event] {
 			event, more := l.next(at)
 			switch {
 			case event.Seq > 0:
-				if at = event.Seq; !yield(event) {
+				at = event.Seq
+				if !yield(event) {
 					return
 				}
 			case more == nil:

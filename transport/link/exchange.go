@@ -29,7 +29,8 @@ func PerCall(t transport.Transport, envelope Envelope, opts *Options) *Link {
 			s.end(errClosed)
 			<-s.closed
 		}()
-		if l.connected(); req == nil {
+		l.connected()
+		if req == nil {
 			return nil, nil
 		}
 		result, err := s.Call(ctx, *req)

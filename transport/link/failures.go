@@ -80,7 +80,8 @@ func (l *Link) unanswered(ctx context.Context) error {
 // unfinished is the failure of a call that ran out of time while it made progress.
 func unfinished(ctx context.Context, took time.Duration) error {
 	return unknown(fmt.Errorf("the game was still working on the call after %v (%w), and may yet finish it. "+
-		"To wait longer, give the call a longer timeout: in its tool's timeout argument if it has one, or else in the bridge's settings", took.Round(100*time.Millisecond), ctx.Err()))
+		"To wait longer, give the call a longer timeout: in its tool's timeout argument if it has one, "+
+		"or else in the bridge's settings", took.Round(100*time.Millisecond), ctx.Err()))
 }
 
 // noTurn is the failure of a call whose context ended in the queue.

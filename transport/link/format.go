@@ -133,7 +133,8 @@ func (f Format) Encode(id json.RawMessage, req Request) ([]byte, error) {
 		msg = escapeNonASCII(msg)
 	}
 	if f.MaxRequest > 0 && len(msg) > f.MaxRequest {
-		return nil, fmt.Errorf("the request has %d bytes, and the game takes at most %d; send less", len(msg), f.MaxRequest)
+		return nil, fmt.Errorf("the request has %d bytes, and the game takes at most %d; send less",
+			len(msg), f.MaxRequest)
 	}
 	return msg, err
 }

@@ -38,7 +38,8 @@ func (f Format) encodeNested(id json.RawMessage, method string, params json.RawM
 func plant(tree map[string]any, path string, value any) bool {
 	key, rest, nested := strings.Cut(path, ".")
 	if _, taken := tree[key]; !taken {
-		if tree[key] = value; !nested {
+		tree[key] = value
+		if !nested {
 			return true
 		}
 		tree[key] = map[string]any{}

@@ -7,12 +7,12 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/framing"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -115,18 +115,9 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for start := time.Now(); !done(); time.Sleep(time.Millisecond) {
-		if time.Since(start) > 30*time.Second {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
-}
-
 func reaches(t *testing.T, l *link.Link, state link.State) {
 	t.Helper()
-	eventually(t, "the state "+string(state), func() bool { return l.Status().State == state })
+	check.Eventually(t, "the state "+string(state), func() bool { return l.Status().State == state })
 }
 
 // expiring returns a context whose deadline passes when the test says so, which

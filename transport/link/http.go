@@ -111,7 +111,9 @@ func (l *Link) exchangeHTTP(ctx context.Context, h *transport.HTTP, r route, req
 // when the game has been reached.
 func (l *Link) watchDial(ctx context.Context, sent func()) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timeout := time.AfterFunc(l.opts.DialTimeout, func() { cancel(fmt.Errorf("no connection within %v", l.opts.DialTimeout)) })
+	timeout := time.AfterFunc(l.opts.DialTimeout, func() {
+		cancel(fmt.Errorf("no connection within %v", l.opts.DialTimeout))
+	})
 	var reached atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
 		if timeout.Stop() {
@@ -156,7 +158,10 @@ func (l *Link) readResponse(key string, status int, body []byte) (json.RawMessag
 		msg.Err.Code = cmp.Or(msg.Err.Code, code)
 		return nil, msg.Err
 	case status/100 != 2:
-		return nil, &GameError{Code: code, Message: cmp.Or(sample(bytes.TrimSpace(body), 2000, redact.InResults()), http.StatusText(status))}
+		return nil, &GameError{
+			Code: code, Message: cmp.Or(sample(bytes.TrimSpace(body), 2000, redact.InResults()),
+				http.StatusText(status)),
+		}
 	case err != nil:
 		return nil, unusable(unreadable(body, err))
 	case msg.Kind != KindReply || idKey(msg.ID) != key:

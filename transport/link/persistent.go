@@ -48,7 +48,8 @@ func (p *persistent) call(ctx context.Context, req Request) (json.RawMessage, er
 		if !errors.Is(err, errUnheard) {
 			break
 		}
-		if result, err = p.attempt(ctx, req, patience); errors.Is(err, ErrNotSent) {
+		result, err = p.attempt(ctx, req, patience)
+		if errors.Is(err, ErrNotSent) {
 			return nil, unknown(fmt.Errorf("%w, and the call could not be repeated: %w", errUnheard, err))
 		}
 	}
@@ -153,7 +154,8 @@ func (p *persistent) awaitDial(ctx context.Context, w dialWait) error {
 func (p *persistent) latest(again func(error) bool) (_ *Session, dialled <-chan struct{}, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err = p.err; p.current != nil {
+	err = p.err
+	if p.current != nil {
 		if err = context.Cause(p.current.ctx); err == nil {
 			return p.current, nil, nil
 		}

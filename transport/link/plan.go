@@ -53,7 +53,8 @@ type Plan struct {
 func (l *Link) plan(req Request, planner Planner) (key string, plan Plan, err error) {
 	err = l.guard(func() (err error) {
 		id := l.envelope.ID(l.serial.Add(1))
-		if key = idKey(id); planner != nil {
+		key = idKey(id)
+		if planner != nil {
 			plan, err = planner.Plan(id, req)
 		} else {
 			plan.Message, err = l.envelope.Encode(id, req)

@@ -25,14 +25,19 @@ func (p *persistent) maintain() {
 		l.dialled(err)
 		p.publish(s, err)
 		if s == nil {
-			evictions, refused, asked = 0, errors.Is(err, ErrPassword), p.pause(delays.NextBackOff(), 0)
+			evictions = 0
+			refused = errors.Is(err, ErrPassword)
+			asked = p.pause(delays.NextBackOff(), 0)
 			continue
 		}
 
 		p.keepAlive(s)
-		state, cause, lasted := StateDown, context.Cause(s.ctx), time.Since(began)
+		state := StateDown
+		cause := context.Cause(s.ctx)
+		lasted := time.Since(began)
 		answered := l.Status().LastReply.After(began)
-		if evictions++; !p.evicted(s, lasted) {
+		evictions++
+		if !p.evicted(s, lasted) {
 			evictions = 0
 		}
 		if s.hungUp.Load() || s.traits.Owned || errors.Is(cause, errQuit) {
@@ -51,7 +56,8 @@ func (p *persistent) maintain() {
 		if answered || lasted > settled {
 			delays.Reset()
 		}
-		refused, asked = errors.Is(cause, ErrPassword), p.pause(delays.NextBackOff(), yield)
+		refused = errors.Is(cause, ErrPassword)
+		asked = p.pause(delays.NextBackOff(), yield)
 	}
 }
 

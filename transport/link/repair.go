@@ -107,7 +107,8 @@ var notFinite = sync.OnceValue(func() *regexp.Regexp {
 // its length there.
 func nonFinite(doc []byte) (replacement string, n int) {
 	// The pattern is slow, and digits and punctuation are most of a message.
-	if head := doc[:min(len(doc), 4)]; !bytes.ContainsAny(head, "nN#$∞") || strings.IndexByte("{}[],: ", doc[0]) >= 0 {
+	head := doc[:min(len(doc), 4)]
+	if !bytes.ContainsAny(head, "nN#$∞") || strings.IndexByte("{}[],: ", doc[0]) >= 0 {
 		return "", 0
 	}
 	found := notFinite().FindSubmatch(doc[:min(len(doc), 64)])

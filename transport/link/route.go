@@ -74,7 +74,8 @@ func fillRoute(pattern string, params json.RawMessage) (route, error) {
 	var used []string
 	for rest != "" {
 		literal, after, found := strings.Cut(rest, "{")
-		if r.target += literal; !found {
+		r.target += literal
+		if !found {
 			break
 		}
 		var name string
@@ -82,7 +83,8 @@ func fillRoute(pattern string, params json.RawMessage) (route, error) {
 		// Escaping leaves dots alone, and servers resolve them.
 		segment := asText(args.Get(gjson.Escape(name)))
 		if segment == "" || segment == "." || segment == ".." {
-			return route{}, fmt.Errorf("the parameter %q goes in the URL's path, so it cannot be missing, empty, %q or %q", name, ".", "..")
+			return route{}, fmt.Errorf("the parameter %q goes in the URL's path, so it cannot be missing, empty, "+
+				"%q or %q", name, ".", "..")
 		}
 		r.target, used = r.target+url.PathEscape(segment), append(used, name)
 	}

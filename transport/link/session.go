@@ -108,7 +108,8 @@ func (s *Session) take(ctx context.Context, limiter chan struct{}) error {
 		return notSent(fmt.Errorf("%w while the game was still busy with an earlier call that was given up. "+
 			"If that never ends, the bridge must be restarted, which restarts the game", context.Cause(ctx)))
 	case s.draining.Load():
-		return notSent(fmt.Errorf("%w while the game was still busy with an earlier call that was given up", context.Cause(ctx)))
+		return notSent(fmt.Errorf("%w while the game was still busy with an earlier call that was given up",
+			context.Cause(ctx)))
 	}
 	return noTurn(ctx)
 }

@@ -48,7 +48,8 @@ func (s *Session) call(ctx context.Context, req Request, patience time.Duration)
 	}
 	w := &waiter{reply: make(chan Message, 1), grew: make(chan struct{}, 1), patience: patience}
 	planner, _ := l.envelope.(Planner)
-	if w.key, w.plan, err = l.plan(req, planner); err != nil {
+	w.key, w.plan, err = l.plan(req, planner)
+	if err != nil {
 		return nil, err
 	}
 	if req.Progress != nil {
@@ -181,7 +182,10 @@ func after(d time.Duration) <-chan time.Time {
 // gaveUp is the failure of a sent call whose context ended.
 func (s *Session) gaveUp(ctx context.Context, w *waiter) error {
 	s.mu.Lock()
-	stray, took, quiet, partial := w.stray, time.Since(w.began), time.Since(w.active), len(w.parts)
+	stray := w.stray
+	took := time.Since(w.began)
+	quiet := time.Since(w.active)
+	partial := len(w.parts)
 	s.mu.Unlock()
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) && quiet < max(slowReply, took/2) && partial == 0 {
 		return unfinished(ctx, took)
@@ -191,7 +195,8 @@ func (s *Session) gaveUp(ctx context.Context, w *waiter) error {
 	case partial > 0:
 		return unknown(fmt.Errorf("%w. It sent %d bytes of a reply, but not its end", err, partial))
 	case stray != "": // the envelope may have failed to recognise the reply
-		return unknown(fmt.Errorf("%w. It did send %q; if that was the reply, the bridge's envelope does not fit", err, stray))
+		return unknown(fmt.Errorf("%w. It did send %q; if that was the reply, the bridge's envelope does not fit",
+			err, stray))
 	}
 	return err
 }

@@ -46,7 +46,8 @@ func (s *Session) withdraw(ctx context.Context, w *waiter, unknown error) error 
 	}
 	// No reply will come, so there is nothing to cancel or drain, but for the
 	// answers to the messages around the request.
-	if s.claim(w.key); s.lockstep && (w.plan.Before != nil || w.plan.Marker != nil) {
+	s.claim(w.key)
+	if s.lockstep && (w.plan.Before != nil || w.plan.Marker != nil) {
 		s.end(fmt.Errorf("%w: the answer to a marker would have met the next call", errSilent))
 	}
 	switch {

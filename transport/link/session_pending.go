@@ -31,7 +31,8 @@ func (s *Session) settle(key string, reply Message) bool {
 	if w == nil {
 		return false
 	}
-	if delete(s.pending, key); reply.Kind == KindEnd {
+	delete(s.pending, key)
+	if reply.Kind == KindEnd {
 		s.keep(w, reply.Data)
 	}
 	w.reply <- reply
@@ -52,7 +53,8 @@ func (s *Session) gather(key string, part []byte) bool {
 		return false
 	}
 	// Most parts change nothing for the caller, which is then left asleep.
-	if s.keep(w, part); w.broken != nil || w.plan.MarkerWaits || w.plan.Quiet > 0 || w.patience > 0 {
+	s.keep(w, part)
+	if w.broken != nil || w.plan.MarkerWaits || w.plan.Quiet > 0 || w.patience > 0 {
 		select {
 		case w.grew <- struct{}{}:
 		default:
@@ -66,7 +68,8 @@ func (s *Session) keep(w *waiter, part []byte) {
 	switch most := s.link.opts.MaxReply; {
 	case w.broken != nil:
 	case len(w.parts)+len(part) > most:
-		w.parts, w.broken = nil, fmt.Errorf("the reply is longer than %d bytes; ask for less", most)
+		w.parts = nil
+		w.broken = fmt.Errorf("the reply is longer than %d bytes; ask for less", most)
 	default:
 		if len(part) > cap(w.parts)-len(w.parts) { // doubling copies less than append would
 			w.parts = slices.Grow(w.parts, max(len(part), len(w.parts)))
@@ -83,7 +86,8 @@ func (s *Session) report(key string, p Progress) {
 	if w == nil {
 		return
 	}
-	if w.active = time.Now(); w.progress != nil {
+	w.active = time.Now()
+	if w.progress != nil {
 		select {
 		case <-w.progress:
 		default:

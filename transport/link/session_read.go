@@ -14,7 +14,9 @@ import (
 func (s *Session) read() error {
 	alive := func() {}
 	if limit := s.link.opts.MaxSilence; limit > 0 {
-		watchdog := time.AfterFunc(limit, func() { s.end(fmt.Errorf("%w: the game sent nothing for %v", errSilent, limit)) })
+		watchdog := time.AfterFunc(limit, func() {
+			s.end(fmt.Errorf("%w: the game sent nothing for %v", errSilent, limit))
+		})
 		defer watchdog.Stop()
 		alive = func() { watchdog.Reset(limit) }
 	}
@@ -75,7 +77,8 @@ func (s *Session) key(msg Message) string {
 
 func (s *Session) discard(msg Message, frame []byte) {
 	if s.lockstep && s.idle() {
-		s.end(fmt.Errorf("the game sent a message that nothing asked for, so replies may be out of step: %q", sample(frame, 200, redact.InResults())))
+		s.end(fmt.Errorf("the game sent a message that nothing asked for, so replies may be out of step: %q",
+			sample(frame, 200, redact.InResults())))
 		return
 	}
 	s.link.trace("discarded, as it answers no call in flight", frame)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -52,7 +53,7 @@ func TestARefusedHandshakeFailsCallsAsNotSentUntilItIsAccepted(t *testing.T) {
 
 			game.Reply("hello", "1")
 			reconnect := func() bool { return l.Connect(t.Context()) == nil }
-			eventually(t, "a connection", reconnect)
+			check.Eventually(t, "a connection", reconnect)
 			echo(t.Context(), l, "2").is(t, "2")
 			equal(t, "runs", game.Runs("echo"), 1)
 		})

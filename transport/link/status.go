@@ -126,7 +126,8 @@ func (l *Link) connected() {
 	h := &l.health
 	h.mu.Lock()
 	news := h.state != StateConnected
-	if h.state = StateConnected; news {
+	h.state = StateConnected
+	if news {
 		h.foundAt = time.Now()
 		if h.away {
 			h.away = false
@@ -157,7 +158,10 @@ func (l *Link) lost(state State, err error, silent bool) {
 	if was == StateConnected && (h.lostAt.IsZero() || h.lastReply.After(h.lostAt) || time.Since(h.foundAt) > settled) {
 		h.lostAt = time.Now()
 	}
-	h.state, h.lastErr, h.lastErrAt, h.mute = state, err, time.Now(), h.mute && silent
+	h.state = state
+	h.lastErr = err
+	h.lastErrAt = time.Now()
+	h.mute = h.mute && silent
 	h.mu.Unlock()
 	switch {
 	case was == StateConnected:
@@ -171,7 +175,8 @@ func (l *Link) lost(state State, err error, silent bool) {
 func (h *health) gone(dialled bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.away, h.missed = !h.foundAt.IsZero(), h.missed || dialled && h.suspended != nil
+	h.away = !h.foundAt.IsZero()
+	h.missed = h.missed || dialled && h.suspended != nil
 }
 
 func (h *health) lostWithin(d time.Duration) bool {

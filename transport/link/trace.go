@@ -18,7 +18,8 @@ func (l *Link) trace(what string, frame []byte) {
 
 // unreadable describes a message that could not be decoded.
 func unreadable(frame []byte, cause error) error {
-	return fmt.Errorf("the game sent a message that cannot be read (%w): %q", cause, sample(frame, 200, redact.InResults()))
+	return fmt.Errorf("the game sent a message that cannot be read (%w): %q",
+		cause, sample(frame, 200, redact.InResults()))
 }
 
 // sample returns the start of frame, with its secrets hidden before the cut.

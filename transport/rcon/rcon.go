@@ -77,7 +77,8 @@ func New(addr string, settings Settings, opts *link.Options) (*link.Link, error)
 	o := *cmp.Or(opts, new(link.Options))
 	o.Secrets = append(slices.Clip(o.Secrets), settings.Password)
 	o.Drain = cmp.Or(o.Drain, 5*time.Second)
-	o.Hint = cmp.Or(o.Hint, "Start the game's server with RCON on, and check that the port is RCON's and not the game's.")
+	o.Hint = cmp.Or(o.Hint, "Start the game's server with RCON on, "+
+		"and check that the port is RCON's and not the game's.")
 	then := o.Handshake
 	o.Handshake = func(ctx context.Context, s *link.Session) error {
 		if settings.Password == "" {
@@ -85,7 +86,8 @@ func New(addr string, settings Settings, opts *link.Options) (*link.Link, error)
 		}
 		_, err := s.Call(ctx, link.Request{Method: login})
 		if errors.Is(err, link.ErrDropped) {
-			return fmt.Errorf("%w: it hung up in answer to the login, which usually means a wrong one", link.ErrPassword)
+			return fmt.Errorf("%w: it hung up in answer to the login, which usually means a wrong one",
+				link.ErrPassword)
 		} else if err != nil || then == nil {
 			return err
 		}
@@ -147,9 +149,11 @@ func (e *envelope) Plan(_ json.RawMessage, req link.Request) (link.Plan, error) 
 	kind := link.KindPart
 	switch s.End {
 	case "command":
-		plan.Marker, plan.MarkerWaits = packet{id + 1, typeCommand, nil}.pack(), true
+		plan.Marker = packet{id + 1, typeCommand, nil}.pack()
+		plan.MarkerWaits = true
 	case "response":
-		plan.Marker, plan.MarkerWaits = packet{id + 1, typeResponse, nil}.pack(), true
+		plan.Marker = packet{id + 1, typeResponse, nil}.pack()
+		plan.MarkerWaits = true
 	case "single":
 		kind = link.KindEnd
 	case "quiet":
@@ -192,7 +196,9 @@ func unpack(frame []byte) (packet, error) {
 	if len(frame) < 8 {
 		return packet{}, errors.New("it is too short for an RCON packet")
 	}
-	p := packet{binary.LittleEndian.Uint32(frame), binary.LittleEndian.Uint32(frame[4:]), bytes.TrimRight(frame[8:], "\x00")}
+	p := packet{
+		binary.LittleEndian.Uint32(frame), binary.LittleEndian.Uint32(frame[4:]), bytes.TrimRight(frame[8:], "\x00"),
+	}
 	if p.id == math.MaxUint32 { // -1
 		return packet{}, fmt.Errorf("%w; check it", link.ErrPassword)
 	}

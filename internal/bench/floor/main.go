@@ -15,7 +15,7 @@ import (
 type object = map[string]any
 
 func main() {
-	game, out := &wire.Client{Addr: os.Args[1]}, json.NewEncoder(os.Stdout)
+	game, out := wire.NewClient(os.Args[1]), json.NewEncoder(os.Stdout)
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var req struct {
 			ID     json.RawMessage

@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	game := &wire.Client{Addr: os.Args[1]}
+	game := wire.Open(os.Args[1])
 	s := server.NewMCPServer("mcpgo", "1")
 	s.AddTool(mcp.NewTool("s1_get_npc", mcp.WithString("npc_id", mcp.Required())), func(_ context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		reply, err := game.Call("get_npc", req.GetArguments())

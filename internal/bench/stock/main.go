@@ -17,7 +17,7 @@ type npc struct {
 }
 
 func main() {
-	game := &wire.Client{Addr: os.Args[1]}
+	game := wire.Open(os.Args[1])
 	server := mcp.NewServer(&mcp.Implementation{Name: "stock"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "s1_get_npc"}, func(_ context.Context, _ *mcp.CallToolRequest, in npc) (*mcp.CallToolResult, any, error) {
 		reply, err := game.Call("get_npc", in)

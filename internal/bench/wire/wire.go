@@ -1,5 +1,5 @@
 // Package wire is the least that a program needs to call the benchmark's game:
-// one call at a time, with no deadline, no reconnection and no matching of ids.
+// with no deadline and no reconnection.
 package wire
 
 import (
@@ -9,18 +9,33 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"sync"
+	"os"
 )
 
-// A Client dials on its first call. Concurrent calls take turns.
+// A Client dials on its first call. It sends one call at a time, and the others wait
+// in the order in which they came, as they do in a link.
 type Client struct {
-	// Addr is the game's host:port.
-	Addr string
-
-	mu   sync.Mutex
+	addr string
+	turn chan struct{} // a mutex would let a later call overtake
 	conn net.Conn
 	in   *bufio.Reader
 	id   int
+}
+
+// NewClient returns a client of the game at a host:port.
+func NewClient(addr string) *Client { return &Client{addr: addr, turn: make(chan struct{}, 1)} }
+
+// A Caller returns the result of a method.
+type Caller interface {
+	Call(method string, params any) (json.RawMessage, error)
+}
+
+// Open returns a [Pipeline] if the variable BENCH_IN_FLIGHT is "many", and otherwise a [Client].
+func Open(addr string) Caller {
+	if os.Getenv("BENCH_IN_FLIGHT") == "many" {
+		return &Pipeline{addr: addr, pending: map[int]chan json.RawMessage{}}
+	}
+	return NewClient(addr)
 }
 
 // Call returns the result of a method.
@@ -36,10 +51,10 @@ func (c *Client) Call(method string, params any) (json.RawMessage, error) {
 
 // Exchange sends a request and its acknowledgment, and returns the whole reply.
 func (c *Client) Exchange(method string, params any) (_ []byte, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
 	if c.conn == nil {
-		if c.conn, err = net.Dial("tcp", c.Addr); err != nil {
+		if c.conn, err = net.Dial("tcp", c.addr); err != nil {
 			return nil, err
 		}
 		c.in = bufio.NewReader(c.conn)
