@@ -228,7 +228,8 @@ func TestAnnotationsReachTheClient(t *testing.T) {
 	addText(b, bridge.Tool{Name: "wipe", Destructive: true, Idempotent: true}, "")
 	for _, tool := range listed(t, bridgetest.Connect(t, b).ClientSession) {
 		hints, wipe := tool.Annotations, tool.Name == "wipe"
-		check.Equal(t, [3]bool{hints.ReadOnlyHint, hints.IdempotentHint, *hints.DestructiveHint}, [3]bool{!wipe, wipe, wipe})
+		destructive := hints.DestructiveHint != nil && *hints.DestructiveHint
+		check.Equal(t, [3]bool{hints.ReadOnlyHint, hints.IdempotentHint, destructive}, [3]bool{!wipe, wipe, wipe})
 	}
 }
 

@@ -194,17 +194,20 @@ func (o outcome) gives(want string) outcome {
 	return o
 }
 
+// spaces matches the padding of columns, which the checks ignore.
+var spaces = regexp.MustCompile(` +`)
+
 // prints checks for parts of standard output.
 func (o outcome) prints(parts ...string) outcome {
 	o.t.Helper()
-	check.Says(o.t, o.stdout, parts...)
+	check.Says(o.t, spaces.ReplaceAllString(o.stdout, " "), parts...)
 	return o
 }
 
 // says checks for parts of standard error.
 func (o outcome) says(parts ...string) outcome {
 	o.t.Helper()
-	check.Says(o.t, o.stderr, parts...)
+	check.Says(o.t, spaces.ReplaceAllString(o.stderr, " "), parts...)
 	return o
 }
 
