@@ -183,7 +183,7 @@ func (o *observer) showedFields(l *look) bool {
 
 // differsFrom allows for games that write an object's keys in any order.
 func (l *look) differsFrom(old *look) bool {
-	if l.images != old.images || l.Plain != old.Plain {
+	if l.images != old.images || l.Plain != old.Plain || l.Matched != old.Matched || l.LeftOut != old.LeftOut {
 		return true
 	}
 	return l.Text != old.Text && (l.Plain || len(result.Between(old.Text, l.Text)) > 0)
@@ -197,7 +197,7 @@ func (o *observer) satisfied() bool {
 	case len(o.Where) > 0:
 		return o.last.Matched
 	}
-	return !o.Changes || o.last.differsFrom(o.first)
+	return !o.Changes || o.Since != "" || o.last.differsFrom(o.first) // a look that is not known may differ
 }
 
 // An observation is the answer, or the line above one in plain text.

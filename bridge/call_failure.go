@@ -64,6 +64,9 @@ func (c *call) noteOutcome(err error) {
 func (c *call) word(ctx context.Context, res *Result, err error) error {
 	err = c.judge(err)
 	c.log(ctx, res, err)
+	if err != nil && c.outer != nil && c.tally.sent.Load() == 0 {
+		c.outer.tally.failed.Store(true) // a step that failed before it reached a game
+	}
 	if err == nil || c.outer != nil {
 		return err
 	}
@@ -74,8 +77,8 @@ func (c *call) word(ctx context.Context, res *Result, err error) error {
 // says and however the handler has wrapped it.
 func (c *call) judge(err error) error {
 	sent := c.tally.sent.Load()
-	_, worded := err.(*ResultError) //nolint:errorlint // one that is wrapped is only a part of the failure
-	if err == nil || sent == 0 || worded || errors.Is(err, link.ErrOutcomeUnknown) {
+	whole, ok := err.(*ResultError) //nolint:errorlint // one that is wrapped is only a part of the failure
+	if err == nil || sent == 0 || ok && whole.cause == nil || errors.Is(err, link.ErrOutcomeUnknown) {
 		return err
 	}
 	changes := sent - c.tally.refused.Load()

@@ -28,9 +28,6 @@ type entry struct {
 
 const maxName = 64
 
-// builtIn is the Meta of the built-in tools.
-var builtIn = map[string]any{clients.BuiltInKey: true}
-
 var (
 	unsafeInName = regexp.MustCompile(`[^a-zA-Z0-9_-]+`)
 	errNameTaken = errors.New("another tool has this name; rename one")

@@ -116,7 +116,11 @@ func (p *program) open(ctx context.Context, opts *bridge.Options) (err error) {
 func (p *program) build(env Env, opts *bridge.Options) (*bridge.Bridge, error) {
 	opts.Logger = env.Logger
 	b := bridge.New(p.app.Name, opts)
-	if err := errors.Join(p.app.Setup(b, env), b.Err()); err != nil {
+	err := p.app.Setup(b, env)
+	if !p.app.NoBuiltIns {
+		b.AddBuiltIns()
+	}
+	if err := errors.Join(err, b.Err()); err != nil {
 		return b, err
 	}
 	if len(env.Games) > 1 && len(named(b, env)) < len(env.Games) {

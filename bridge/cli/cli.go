@@ -46,6 +46,9 @@ type App struct {
 	// Setup attaches the game and adds the tools. It must do no I/O, since it
 	// also runs for commands that touch no game, and may run more than once.
 	Setup func(*bridge.Bridge, Env) error
+	// NoBuiltIns leaves out [bridge.Bridge.AddBuiltIns], which otherwise follows
+	// Setup. Setup may still add some of those tools, one by one.
+	NoBuiltIns bool
 
 	// Probe is a call that changes nothing, for doctor to make. With no Method,
 	// doctor uses a read-only tool that needs no arguments.

@@ -152,10 +152,7 @@ func (g *game) attach(b *bridge.Bridge, env cli.Env, command *commandLine) (*bri
 	if g.Events {
 		b.AddEvents(game)
 	}
-	b.AddStatus()
-	b.AddBatch()
-	b.AddObserve()
-	b.AddReadResult()
+	b.AddBuiltIns()
 	if g.Announce != nil {
 		bridge.Announce(b, game, g.Announce.catalog())
 	}

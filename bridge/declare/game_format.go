@@ -61,7 +61,10 @@ func (m *match) decode(d *decoder, n *yaml.Node, what string) {
 func (m match) in(doc []byte) bool { return link.Match(m).In(doc) }
 
 func matches(list []match) []link.Match {
-	var converted []link.Match
+	if list == nil {
+		return nil
+	}
+	converted := []link.Match{} // an empty list turns a default off
 	for _, m := range list {
 		converted = append(converted, link.Match(m))
 	}

@@ -51,10 +51,7 @@ func setup(b *bridge.Bridge, env cli.Env) error {
 		Hint:   "Start the game with its kit, and give both the same GAMEBRIDGE_PORT.",
 	}})
 	b.AddEvents(game)
-	b.AddStatus()
-	b.AddBatch()
-	b.AddObserve()
-	b.AddReadResult()
+	b.AddBuiltIns()
 	return nil
 }
 

@@ -50,10 +50,6 @@ func main() {
 			addResources(b, game)
 			addAttention(b, game)
 			b.AddEvents(game)
-			b.AddStatus()
-			b.AddBatch()
-			b.AddObserve()
-			b.AddReadResult()
 			return nil
 		},
 	})

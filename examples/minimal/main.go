@@ -23,9 +23,5 @@ func setup(b *bridge.Bridge, env cli.Env) error {
 	game := b.Attach("game", link.New(tcp, link.JSONRPC(), &link.Options{Logger: env.Logger}))
 	bridge.Forward[teleport](b, game, bridge.Tool{Name: "teleport", Description: "Move the player.", Destructive: true, ClosedWorld: true})
 	bridge.Forward[struct{}](b, game, bridge.Tool{Name: "position", Description: "Find the player.", ReadOnly: true, ClosedWorld: true})
-	b.AddStatus()
-	b.AddBatch()
-	b.AddObserve()
-	b.AddReadResult()
 	return nil
 }

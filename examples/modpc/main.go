@@ -20,8 +20,9 @@ func main() {
 		Flags: func(fs *flag.FlagSet) {
 			cli.PathVar(fs, &doc.file, "doc", "a text `file` for get_doc to return in place of the built-in manual")
 		},
-		Defaults: func() (map[string]string, error) { return nil, doc.load() },
-		Setup:    func(b *bridge.Bridge, env cli.Env) error { return setup(b, env, doc.text) },
+		NoBuiltIns: true,
+		Defaults:   func() (map[string]string, error) { return nil, doc.load() },
+		Setup:      func(b *bridge.Bridge, env cli.Env) error { return setup(b, env, doc.text) },
 	})
 }
 

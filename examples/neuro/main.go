@@ -98,8 +98,4 @@ func addTools(b *bridge.Bridge, game *bridge.Game) {
 		return t, nil
 	})
 	b.AddEvents(game)
-	b.AddStatus()
-	b.AddBatch()
-	b.AddObserve()
-	b.AddReadResult()
 }

@@ -28,10 +28,6 @@ var app = cli.App{
 			Description: "List the companies with their managers and their money in pounds. Console commands know each by its number.",
 		})
 		b.AddEvents(game)
-		b.AddStatus()
-		b.AddBatch()
-		b.AddObserve()
-		b.AddReadResult()
 		return nil
 	},
 }

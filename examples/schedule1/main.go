@@ -54,9 +54,5 @@ func (s *settings) setup(b *bridge.Bridge, env cli.Env) error {
 	addReflectionTools(b, game)
 	addProcessTools(b, &launcher{settings: s, game: game, standIn: env.Sim || env.Replay})
 	addDocsTool(b, docs{url: s.docsURL, offline: env.Replay})
-	b.AddStatus()
-	b.AddBatch()
-	b.AddObserve()
-	b.AddReadResult()
 	return addTranslatedTools(b, game)
 }

@@ -59,10 +59,6 @@ func (s *settings) setup(b *bridge.Bridge, env cli.Env) error {
 	}
 	game := b.AttachEach(env.Games, func(addr string) bridge.Caller { return newEditor(addr, env.Logger) })
 	addTools(b, game, j)
-	b.AddStatus()
-	b.AddBatch()
-	b.AddObserve()
-	b.AddReadResult()
 	b.Use(logCalls(env.Logger))
 	return nil
 }

@@ -45,6 +45,11 @@ func TestAConditionIsJudgedOrIsAnError(t *testing.T) {
 		{bag, where("items.1.n", "=", "3"), yes},
 		{bag, where("items.title", "=", `"Key"`), "items.name"},
 		{bag, where("none.name", "=", `"Key"`), no},
+		{bag, where("none.name", "!=", `"Key"`), no},
+		{bag, `"where":[{"field":"items.name","op":"=","value":"Key"},{"field":"items.n","op":"=","value":1}]`, "different items"},
+		{bag, `"where":[{"field":"items.n","op":"=","value":3},{"field":"items.n","op":"=","value":1}]`, yes},
+		{`{"units":[{"hp":1},{},{"hp":3}]}`, where("units.hp", "=", "null"), yes},
+		{`{"units":[{"hp":1},{},{"hp":3}]}`, `"fields":["units.hp"]`, `[1,null,3]`},
 	} {
 		b, _ := inWorld(t, c.state)
 		check.Says(t, c.where+observe(t, b, c.where), c.want)
@@ -107,4 +112,19 @@ func TestAWaitWithNoEarlierLookWaitsForAChange(t *testing.T) {
 		time.AfterFunc(5*time.Second, func() { w.set(`{"gold":2}`) })
 		check.Says(t, observe(t, b, `"changes":true,"wait":60`), `"value":{"gold":2}`)
 	})
+}
+
+func TestAWaitSeesAChangeOutsideItsSelection(t *testing.T) {
+	for _, c := range []struct{ before, after, selection string }{
+		{`{"a":1,"b":2}`, `{"a":1,"b":3}`, `"fields":["a"],` + where("b", "=", "3")},
+		{`[1]`, `[1,2]`, `"limit":1`},
+	} {
+		b, w := inWorld(t, c.before)
+		look := gjson.Get(observe(t, b, c.selection+`,"changes":true`), "look").Raw
+		w.set(c.after)
+		for _, since := range []string{look, `"forgotten"`} {
+			got := observe(t, b, c.selection+`,"wait":1,"since":`+since)
+			check.Equal(t, c.after+since+got[:1], c.after+since+"{")
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/internal/check"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -82,4 +83,14 @@ func TestAMatchComparesNumbersByValue(t *testing.T) {
 	}
 	check.Equal(t, link.Match{Path: "n", Value: 1e21}.In([]byte(`{"n":1000000000000000000000}`)), true)
 	check.Equal(t, link.Match{Path: "n", Value: int64(1<<53 + 1)}.In([]byte(`{"n":9007199254740992}`)), false)
+}
+
+func TestAnErrorBesideANestedResultIsARefusalUnlessTheFileListsNoFailure(t *testing.T) {
+	for failure, want := range map[string]string{"": "error: ", ", failure: []": "null"} {
+		fake := newGame(t)
+		fake.Reply("state", `{"value":null,"error":"too tired"}`)
+		app := appOf(t, "name: test\ngame:\n  transport: tcp\n  address: "+fake.Addr()+"\n  framing: lines\n"+
+			"  format: {id_key: id, method_key: method, result: result.value"+failure+"}\ntools:\n  state: {description: Look.}\n")
+		check.Says(t, call(t, setUp(t, app, cli.Env{Addr: fake.Addr(), Games: map[string]string{"game": fake.Addr()}}), "state", ""), want)
+	}
 }

@@ -81,3 +81,19 @@ func TestAFailureAfterAWriteSaysThatPartOfTheCallRan(t *testing.T) {
 	bridge.Forward[none](b, game, bridge.Tool{Name: "refused"})
 	check.Equal(t, call(t, b, "refused", ""), "error: the game refused: no room")
 }
+
+func TestAFailedStepDoesNotHideTheWriteBeforeIt(t *testing.T) {
+	other := newBridge(t, nil)
+	bridge.Add(other, bridge.Tool{Name: "state"}, func(context.Context, none) (string, error) { return "", link.ErrNotSent })
+	b, _ := inWorld(t, `{}`)
+	for name, step := range map[string]struct {
+		on   *bridge.Bridge
+		args string
+	}{"elsewhere": {other, `{}`}, "mistyped": {b, `{"x":1}`}} {
+		bridge.Add(b, bridge.Tool{Name: name}, func(ctx context.Context, _ none) (*bridge.Result, error) {
+			_, _ = b.Call(ctx, bridge.Request{Name: "act"})
+			return step.on.Call(ctx, bridge.Request{Name: "state", Args: []byte(step.args)})
+		})
+		check.Says(t, call(t, b, name, ""), "error: outcome unknown", "part of the call reached the game")
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/gamebridge/gamebridge/bridge"
@@ -47,4 +48,34 @@ func TestTheGamesPasswordIsHiddenInWhatAHandlerSays(t *testing.T) {
 		_, printed := run(t, app, "call", tool)
 		check.Equal(t, printed, "it is [redacted]\n")
 	}
+}
+
+func TestARecordingTellsCredentialsFromAGamesTokens(t *testing.T) {
+	const pieces = `{"token":"red_pawn_12","secret":{"behind_the_second_door":"a cave","at":0.12345678901234567}}`
+	for state, kept := range map[string]bool{
+		pieces: true,
+		`{"token":"Bearer eyJhbGci.abc123.def456"}`:          false,
+		`{"bot_token":{"value":"sk-live-0123456789abcdef"}}`: false,
+		`{"secret":12345678901234567890}`:                    false,
+		`{"token":"a8f3k2m9"}`:                               false,
+	} {
+		file := new(buffer)
+		b := newBridge(t, &bridge.Options{Record: file})
+		_ = (&world{state: state}).setUp(b, cli.Env{})
+		call(t, b, "state", "")
+		check.Equal(t, fmt.Sprint(state, strings.Contains(file.String(), state)), fmt.Sprint(state, kept))
+	}
+}
+
+func TestACallWithASecretReplaysFromTwoRuns(t *testing.T) {
+	file := new(buffer)
+	signIn := func(opts *bridge.Options) {
+		game := newBridge(t, opts).Attach("game", &world{state: `"welcome"`})
+		got, err := bridge.Call[string](t.Context(), game, "sign_in", map[string]string{"password": "x"})
+		check.Equal(t, fmt.Sprint(got, err), "welcome<nil>")
+	}
+	signIn(&bridge.Options{Record: file})
+	signIn(&bridge.Options{Record: file})
+	recording, _ := bridge.ReadRecording(strings.NewReader(file.String()))
+	signIn(&bridge.Options{Replay: recording})
 }

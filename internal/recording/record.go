@@ -37,6 +37,8 @@ type line struct {
 	Variant string          `json:"variant,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"`
 	Error   *failure        `json:"error,omitempty"`
+
+	run int // which of a file's runs it was read from
 }
 
 // A failure is an error as a recording keeps it.

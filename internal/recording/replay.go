@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -43,7 +42,7 @@ func Read(r io.Reader) (*Recording, error) {
 	lines := bufio.NewReader(allowance)
 	var (
 		rec    Recording
-		headed bool
+		runs   int
 		size   int
 		broken error // excused only by the end of a run
 	)
@@ -72,8 +71,8 @@ func Read(r io.Reader) (*Recording, error) {
 				return nil, fmt.Errorf("line %d: the recording has format %s, and this bridge reads %d; "+
 					"upgrade the bridge", n, l.Version, recordingVersion)
 			}
-			headed, broken = true, nil
-		case !headed:
+			runs, broken = runs+1, nil
+		case runs == 0:
 			return nil, fmt.Errorf(`line %d: this is not a recording, which begins with {"gamebridge_recording":1}; make one with --record`, n)
 		case err != nil:
 			broken = cmp.Or(broken, fmt.Errorf("line %d: %w; mend or delete the line", n, err))
@@ -85,6 +84,7 @@ func Read(r io.Reader) (*Recording, error) {
 		case l.Game == "" && l.Method == "":
 			return nil, fmt.Errorf("line %d is not a call, as it has no game and no method; mend or delete it", n)
 		default:
+			l.run = runs
 			rec.calls = append(rec.calls, l)
 		}
 	}
@@ -152,7 +152,7 @@ func (p *Player) Call(_ context.Context, req link.Request) (json.RawMessage, err
 	case len(recorded) == 0:
 		return nil, fmt.Errorf("this call is not in the recording, and there is no game to ask: %s %.500s",
 			id.method, id.params)
-	case slices.ContainsFunc(recorded, func(l line) bool { return l.Variant != recorded[0].Variant }):
+	case ambiguous(recorded):
 		return nil, fmt.Errorf("the recording has several calls that differ only in a hidden secret, "+
 			"and cannot tell which this is: %s %.500s", id.method, id.params)
 	case n == len(recorded):
@@ -164,6 +164,17 @@ func (p *Player) Call(_ context.Context, req link.Request) (json.RawMessage, err
 		return nil, recorded[n].Error.err()
 	}
 	return recorded[n].Result, nil
+}
+
+// ambiguous reports whether calls that look alike had different secrets. Each run has
+// a key of its own, so only the variants within one can be compared.
+func ambiguous(calls []line) bool {
+	for i := 1; i < len(calls); i++ {
+		if calls[i].run == calls[i-1].run && calls[i].Variant != calls[i-1].Variant {
+			return true
+		}
+	}
+	return false
 }
 
 // find returns the id under which req would have been recorded.

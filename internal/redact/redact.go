@@ -4,10 +4,14 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 )
@@ -47,14 +51,35 @@ func Recorded(doc []byte) []byte { return hide(doc, maxNesting, true) }
 
 // isGameData reports whether a value is plainly no credential, despite its name.
 func isGameData(name, value []byte) bool {
-	if !endsIn(name, gameWords) || endsIn(name, loginWords) {
-		return false
+	return endsIn(name, gameWords) && !endsIn(name, loginWords) && !holdsCredential(value)
+}
+
+// holdsCredential reports whether any value within doc looks like one.
+func holdsCredential(doc []byte) bool {
+	for len(doc) > 0 {
+		n := tokenLen(doc)
+		value := jsonx.Parse(doc[:n])
+		doc = bytes.TrimLeft(doc[n:], space)
+		text := cmp.Or(value.Str, value.Raw)
+		if bytes.HasPrefix(doc, []byte(":")) || strings.Contains(value.Raw, ".") && value.Type == gjson.Number {
+			continue // a key, or a fraction
+		}
+		if known := InLogs(); known != nil && slices.Contains(known.plain, text) {
+			return true
+		}
+		if slices.ContainsFunc(strings.Fields(text), isRandom) {
+			return true
+		}
 	}
-	text := jsonx.Parse(value).Str
-	if known := InLogs(); known != nil && slices.Contains(known.plain, text) {
-		return false
-	}
-	return mayBeCoincidence(text) || strings.Contains(text, " ") && !strings.Contains(text, "=")
+	return false
+}
+
+// digitInWord matches where digits are more than the number at the end of a name like pawn_12.
+var digitInWord = regexp.MustCompile(`[0-9][a-zA-Z]`)
+
+// isRandom reports whether a word is no name that a game would give a thing.
+func isRandom(word string) bool {
+	return len(word) >= 16 || strings.Contains(word, "=") || len(word) >= 8 && digitInWord.MatchString(word)
 }
 
 func hide(doc []byte, nesting int, sparing bool) []byte {
@@ -71,7 +96,7 @@ func hide(doc []byte, nesting int, sparing bool) []byte {
 		case first == ']' && lists > 0:
 			lists--
 			secret = lists > 0
-		case first == '{' && secret && !schemas[len(schemas)-1] && (!sparing || !isGameData(name, nil)):
+		case first == '{' && secret && !schemas[len(schemas)-1] && (!sparing || !isGameData(name, doc[:objectLen(doc)])):
 			token, n, secret = []byte(hidden), objectLen(doc), lists > 0
 		case first == '{':
 			schemas = append(schemas, string(name) == `"properties"`)

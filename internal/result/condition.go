@@ -42,6 +42,9 @@ func testsOf(where []Condition) tests {
 
 // hold reports whether item passes every test, or why one cannot be judged.
 func (all tests) hold(item gjson.Result) (bool, error) {
+	if err := all.checkLists(item); err != nil {
+		return false, err
+	}
 	for _, t := range all {
 		holds, err := t.holdsFor(item)
 		if err != nil {
@@ -55,12 +58,40 @@ func (all tests) hold(item gjson.Result) (bool, error) {
 	return true, nil
 }
 
+// checkLists refuses tests of two fields within one list, which different items could pass.
+func (all tests) checkLists(item gjson.Result) error {
+	for i, t := range all {
+		for _, earlier := range all[:i] {
+			if list := sharedList(item, t.Field, earlier.Field); list != "" {
+				return fmt.Errorf("%.100s and %.100s cannot be judged together, as they may hold for different items; "+
+					"give the pointer of the list %.100s, and the fields of its items", earlier.Field, t.Field, list)
+			}
+		}
+	}
+	return nil
+}
+
+// sharedList returns the field of a list that two different fields both reach through, if any.
+func sharedList(item gjson.Result, a, b string) string {
+	for i := 0; a != b && i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if a[i] != '.' || !member(item, a[:i]).IsArray() {
+			continue
+		}
+		_, gathersA := reach(member(item, a[:i]), a[i+1:])
+		_, gathersB := reach(member(item, b[:i]), b[i+1:])
+		if gathersA && gathersB {
+			return a[:i]
+		}
+	}
+	return ""
+}
+
 // holdsFor tests the field of item. Where that reaches through a list, one value
 // is enough, except that != must hold for all.
 func (t test) holdsFor(item gjson.Result) (bool, error) {
 	v, gathered := reach(item, t.Field)
 	switch {
-	case !v.Exists():
+	case !v.Exists(), gathered && v.Raw == "[]":
 		return t.wantsAbsence(), nil
 	case !gathered:
 		return t.judge(v)

@@ -32,10 +32,11 @@ func reach(v gjson.Result, field string) (found gjson.Result, gathered bool) {
 	return found, gathered
 }
 
-// gather returns nothing if the list has items, and none of them has the field.
+// gather gives null for an item that lacks the field, so that the rest keep their
+// places. It returns nothing if the list has items, and none of them has the field.
 func gather(list gjson.Result, field string) gjson.Result {
 	var values []string
-	lacking := false
+	lacking := 0
 	for _, item := range list.All() {
 		var v gjson.Result
 		gathered := false
@@ -44,14 +45,15 @@ func gather(list gjson.Result, field string) gjson.Result {
 		}
 		switch {
 		case !v.Exists():
-			lacking = true
+			values = append(values, "null")
+			lacking++
 		case !gathered:
 			values = append(values, v.Raw)
 		case v.Raw != "[]":
 			values = append(values, v.Raw[1:len(v.Raw)-1])
 		}
 	}
-	if values == nil && lacking {
+	if lacking > 0 && lacking == len(values) {
 		return gjson.Result{}
 	}
 	return gjson.Parse("[" + strings.Join(values, ",") + "]")

@@ -28,7 +28,6 @@ func setup(b *bridge.Bridge, env cli.Env) error {
 
 	bridge.Forward[struct{}](b, game, bridge.Tool{Name: "look", ReadOnly: true, Description: "See what is next to you."})
 	bridge.Forward[door](b, game, bridge.Tool{Name: "open_door", Description: "Open a door that is next to you."})
-	b.AddStatus()
 	return nil
 }
 

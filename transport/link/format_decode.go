@@ -83,7 +83,22 @@ func finite(v gjson.Result) float64 {
 	return 0
 }
 
-var errorMember = []Match{{Path: "error"}}
+// signsOfFailure returns Failure or, if that is nil, the members named error that lie
+// beside Result or beside an object that holds it.
+func (f Format) signsOfFailure() []Match {
+	if f.Failure != nil || f.Result == "" {
+		return f.Failure
+	}
+	var signs []Match
+	holder := ""
+	for key := range strings.SplitSeq(f.Result, ".") {
+		if key != "error" {
+			signs = append(signs, Match{Path: holder + "error"})
+		}
+		holder += key + "."
+	}
+	return signs
+}
 
 // isBareError reports whether a reply has an empty object where a failure would be,
 // and no result.
@@ -93,10 +108,7 @@ func (f Format) isBareError(msg *members, sign Match) bool {
 
 // failure returns the error that msg reports, if any.
 func (f Format) failure(msg *members) *GameError {
-	signs := f.Failure
-	if root, _, _ := strings.Cut(f.Result, "."); signs == nil && root != "" && root != "error" {
-		signs = errorMember
-	}
+	signs := f.signsOfFailure()
 	i := slices.IndexFunc(signs, func(sign Match) bool { return msg.matches(sign) || f.isBareError(msg, sign) })
 	if i < 0 {
 		return nil
