@@ -9,10 +9,12 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"path"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/gamebridge/gamebridge/internal/confirm"
 	"github.com/gamebridge/gamebridge/internal/mcpserve"
 	"github.com/gamebridge/gamebridge/internal/queue"
 	"github.com/gamebridge/gamebridge/internal/recording"
@@ -46,6 +48,8 @@ type Options struct {
 	// Tools, if set, offers only the tools whose names match one of these
 	// patterns, in the syntax of [path.Match].
 	Tools []string
+	// Confirm sets [Tool.Confirm] on the tools whose names match one of these patterns.
+	Confirm []string
 
 	// Compact lists only the tools that are Pinned, as the built-in ones are, for a
 	// game with more than a client takes. The model finds and calls the rest with
@@ -74,6 +78,9 @@ type Bridge struct {
 	own      *mount // on the SDK's server within front
 	recorder *recording.Recorder
 	held     *result.Store[string] // the whole of results that were cut
+	desk     confirm.Desk
+	hooks    []Hook
+	confirms atomic.Bool // some tool may need confirming
 
 	ctx     context.Context // ends on Close
 	cancel  context.CancelFunc
@@ -90,6 +97,7 @@ type Bridge struct {
 	cursorBase uint64
 
 	games            []*Game
+	embedded         *Game    // the first on a Loop
 	instances        []string // what the game argument may name
 	catalogs         []*catalog
 	gameInstructions atomic.Value
@@ -100,6 +108,10 @@ type Bridge struct {
 	claims     map[string]*catalog // the game that each announced name has reached
 	clients    clientTable
 	middleware []Middleware
+	mounts     []*mount
+	unfilled   int // tool sets that have had no tools yet
+
+	mistakesMu sync.Mutex
 	mistakes   []error
 }
 
@@ -116,9 +128,9 @@ func New(name string, opts *Options) *Bridge {
 	o.Timeout = cmp.Or(max(o.Timeout, 0), 50*time.Second)
 	o.MaxCalls = cmp.Or(max(o.MaxCalls, 0), 64)
 	o.MaxResultBytes = cmp.Or(o.MaxResultBytes, defaultMaxResultBytes)
-	for _, pattern := range o.Tools {
+	for _, pattern := range slices.Concat(o.Tools, o.Confirm) {
 		if _, err := path.Match(pattern, ""); err != nil {
-			b.mistake(fmt.Errorf("the tool filter %q: %w; use * for any text and ? for one character", pattern, err))
+			b.mistake(fmt.Errorf("the pattern of tools %q: %w; use * for any text and ? for one character", pattern, err))
 		}
 	}
 	if o.Record != nil {
@@ -130,7 +142,8 @@ func New(name string, opts *Options) *Bridge {
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	b.start, b.close = sync.OnceValue(b.begin), sync.OnceValue(b.end)
 	b.front = mcpserve.New(b.ctx, name, o.Version, served{b}, b.queue, o.Logger)
-	b.own = b.mount(b.front.SDK)
+	b.own = b.newMount(b.front.SDK, "")
+	b.confirms.Store(len(o.Confirm) > 0)
 	return b
 }
 
@@ -138,17 +151,19 @@ func New(name string, opts *Options) *Bridge {
 // repeated name. A bridge that has any refuses to start serving. One made later
 // is logged too, and costs only that tool.
 func (b *Bridge) Err() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return errors.Join(b.mistakes...)
+	b.own.probe()
+	unmatched := b.checkConfirmPatterns()
+	b.mistakesMu.Lock()
+	defer b.mistakesMu.Unlock()
+	return errors.Join(append(unmatched, b.mistakes...)...)
 }
 
 func (b *Bridge) mistake(err error) {
 	if b.begun.Load() {
 		b.opts.Logger.Error("a mistake in wiring the bridge", "error", err)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	b.mistakesMu.Lock()
+	defer b.mistakesMu.Unlock()
 	b.mistakes = append(b.mistakes, err)
 }
 
@@ -167,15 +182,15 @@ func (b *Bridge) begin() error {
 	if b.opts.Compact && len(b.catalogs) == 0 { // only now, since games come before tools
 		b.addGameToolPair()
 	}
+	mistakes := b.Err()
 	b.begun.Store(true)
 	b.started = time.Now()
-	mistakes := b.Err()
 	if b.ctx.Err() != nil {
 		return mistakes
 	}
 	for _, work := range b.onStart {
 		b.running.Go(func() {
-			_ = contain(b.opts.Logger, "starting up", func() error { work(); return nil }) // which logs a panic
+			_ = contain(b.ctx, b.opts.Logger, "starting up", func() error { work(); return nil }) // which logs a panic
 		})
 	}
 	return mistakes

@@ -1,6 +1,11 @@
 package bridge
 
-import "github.com/gamebridge/gamebridge/internal/clients"
+import (
+	"encoding/json"
+
+	"github.com/gamebridge/gamebridge/internal/clients"
+	"github.com/gamebridge/gamebridge/internal/jsonx"
+)
 
 // builtIn is the Meta of the built-in tools.
 var builtIn = map[string]any{clients.BuiltInKey: true}
@@ -13,4 +18,12 @@ func (b *Bridge) AddBuiltIns() {
 	b.AddBatch()
 	b.AddObserve()
 	b.AddReadResult()
+}
+
+// oneStep returns the steps of a tool that calls the one which its argument key names.
+func oneStep(key string) func(json.RawMessage) []Request {
+	return func(doc json.RawMessage) []Request {
+		args := jsonx.Parse(doc)
+		return []Request{{Name: args.Get(key).Str, Args: json.RawMessage(args.Get("arguments").Raw)}}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
@@ -53,10 +54,18 @@ type step struct {
 func (b *Bridge) AddBatch() {
 	Add(b, Tool{
 		Name: batchName, ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
-		TimeoutArgument: "timeout",
+		TimeoutArgument: "timeout", steps: batchSteps,
 		Description: "Run several tool calls in order, in one round trip. " +
 			"It stops at the first failure unless continue_on_error is set, and undoes nothing.",
 	}, b.batch)
+}
+
+func batchSteps(args json.RawMessage) (steps []Request) {
+	in, _ := schema.Decode[batchArgs](args) // they have been checked
+	for _, call := range in.Calls {
+		steps = append(steps, Request{Name: cmp.Or(call.Tool, call.Name), Args: json.RawMessage(call.Arguments)})
+	}
+	return steps
 }
 
 func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
@@ -82,6 +91,7 @@ func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
 		}
 		all.Images = append(all.Images, res.Images...)
 		all.Notices = append(all.Notices, res.Notices...)
+		all.extras.content = append(all.extras.content, res.extras.content...)
 		size += len(res.Text) + imageBytes(res.Images)
 		if err != nil && (!in.ContinueOnError || ctx.Err() != nil) {
 			break

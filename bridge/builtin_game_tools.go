@@ -54,7 +54,7 @@ func (b *Bridge) addGameToolPair() {
 	}, b.listGameTools)
 	Add(b, Tool{
 		Name: callGameToolName, Description: "Call a tool from list_game_tools by name.",
-		Aliases:  map[string]string{"tool": "name"},
+		Aliases: map[string]string{"tool": "name"}, steps: oneStep("name"),
 		ReadOnly: b.opts.ReadOnly, Relays: true, Pinned: true, Meta: builtIn,
 		Timeout: maxTimeout, // the tool that it calls has the real one
 	}, b.callGameTool)
@@ -73,6 +73,9 @@ func (o *Options) howToCall(t Tool) string {
 
 func (b *Bridge) listGameTools(ctx context.Context, in listGameToolsArgs) (*gameToolList, error) {
 	all := slices.DeleteFunc(b.Tools(ctx), func(t Tool) bool { return !b.opts.isGameTool(t) })
+	for i := range all {
+		all[i].Name = b.mountOf(ctx).shown(all[i].Name)
+	}
 	tools := rank(slices.Clone(all), in.Search)
 	if err := b.Unannounced(); err != nil && len(tools) == 0 {
 		return nil, err

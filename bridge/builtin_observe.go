@@ -35,7 +35,7 @@ func (b *Bridge) AddObserve() {
 	looks := &result.Store[look]{Count: 4096, IDLength: 8}
 	b.OnClose(looks.Clear)
 	Add(b, Tool{
-		Name: "game_observe", Aliases: map[string]string{"name": "tool"},
+		Name: "game_observe", Aliases: map[string]string{"name": "tool"}, steps: oneStep("tool"),
 		ReadOnly: true, ClosedWorld: true, Waits: true, Pinned: true, Meta: builtIn, Timeout: maxTimeout,
 		Description: "Run a read-only tool and get a part of its result, only its changes, or wait for a condition. " +
 			"Prefer it to rereading or polling, also as a step of batch.",
@@ -131,10 +131,9 @@ func (o *observer) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	o.Tool = tool.Name
 	var args any
 	_ = jsonx.Decode(o.Arguments, &args) // so that the order of keys does not count
-	o.asked = question{digestOf(o.bridge.gameOf(ctx), o.Tool, args, o.Pointer, o.Fields, o.Limit), digestOf(o.Where)}
+	o.asked = question{digestOf(o.bridge.gameOf(ctx), tool.Name, args, o.Pointer, o.Fields, o.Limit), digestOf(o.Where)}
 	if since, ok := o.looks.Get(o.Since); ok && since.subject == o.asked.subject {
 		o.since = &since
 	}
@@ -142,14 +141,15 @@ func (o *observer) begin(ctx context.Context) error {
 }
 
 func (o *observer) look(ctx context.Context) error {
-	switch tool, err := o.bridge.Tool(ctx, o.Tool); {
+	tool, err := o.bridge.Tool(ctx, o.Tool)
+	switch {
 	case err != nil:
 		return err
 	case !tool.ReadOnly || tool.Relays || tool.Waits:
 		return fmt.Errorf("%s was not run, as it is not a read-only tool that answers at once; %s",
 			o.Tool, o.bridge.opts.howToCall(tool))
 	}
-	res, err := o.bridge.Call(ctx, Request{Name: o.Tool, Args: json.RawMessage(o.Arguments)})
+	res, err := o.bridge.Call(ctx, Request{Name: tool.Name, Args: json.RawMessage(o.Arguments)})
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gamebridge/gamebridge/internal/confirm"
 	"github.com/gamebridge/gamebridge/internal/queue"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
@@ -37,10 +41,18 @@ type Request struct {
 	// Progress, if set, receives the call's reports on the caller's goroutine.
 	// A handler makes them with [Report].
 	Progress func(link.Progress)
+	// Confirm, if set, asks the user about a tool that has [Tool.Confirm]. Without it,
+	// such a tool is refused. Middleware and handlers do not get it.
+	Confirm func(ctx context.Context, question string) (yes bool, err error)
 	// Tool is filled in by the bridge, for middleware to read.
 	Tool *Tool
+	// MCP is the client's request, or nil for a call from Go. Its Params.Meta is the
+	// _meta, and over HTTP its Extra has this request's own token and headers. A call
+	// within another has the same token, headers and _meta.
+	MCP *mcp.CallToolRequest
 
-	anonymous bool // it came over HTTP with no session, so other clients may pass for its own
+	mount     *mount // that it came through, if any
+	anonymous bool   // it came over HTTP with no session, so other clients may pass for its own
 }
 
 // A Handler runs a call. It should return soon after ctx ends.
@@ -65,18 +77,30 @@ func (b *Bridge) Use(middleware ...Middleware) {
 // its result uncut, and fails with a bare error, since only the outermost call
 // knows whether the whole is safe to repeat.
 func (b *Bridge) Call(ctx context.Context, req Request) (*Result, error) {
+	req.mount = nil // it may be a copy of another call's
+	if outer := current(ctx); outer != nil && outer.bridge == b && outer.mount.isShared() {
+		return outer.mount.relay(ctx, outer.MCP, req)
+	}
 	return b.call(ctx, req, nil)
 }
 
-// call is the path of every call. The place is the one that its transport has
-// reserved in the queue, or nil.
-func (b *Bridge) call(ctx context.Context, req Request, place *queue.Place) (res *Result, err error) {
+// call makes any call. The place is the one that its transport has reserved in the
+// queue, or nil.
+func (b *Bridge) call(ctx context.Context, req Request, place *queue.Place) (*Result, error) {
 	c := b.newCall(ctx, req, place)
+	return b.hooked(ctx, c.Request, c.proceed)
+}
+
+// proceed is the path of every call.
+func (c *call) proceed(ctx context.Context) (res *Result, err error) {
 	defer func() { c.end(res, err) }()
 
-	c.entry, err = b.find(ctx, c.Name)
+	c.entry, err = c.bridge.find(ctx, c.Name)
 	if err == nil {
-		err = c.check()
+		err = c.check(ctx)
+	}
+	if err == nil {
+		err = c.confirm(ctx)
 	}
 	if err == nil {
 		running, cancel := context.WithDeadline(ctx, c.deadline)
@@ -85,6 +109,9 @@ func (b *Bridge) call(ctx context.Context, req Request, place *queue.Place) (res
 			res, err = c.run(running)
 		}
 	}
+	if errors.As(err, new(*confirm.Pending)) {
+		return nil, err // the client will send the call again, with the answer
+	}
 	err = c.word(ctx, res, err)
 	return c.fit(ctx, res, err)
 }
@@ -92,7 +119,7 @@ func (b *Bridge) call(ctx context.Context, req Request, place *queue.Place) (res
 // admit waits for the calls that the client sent to the same game before this
 // one, and for a slot.
 func (c *call) admit(ctx context.Context, cancel func()) error {
-	c.hasSlot = c.entry.takesSlot() && !c.parent.holdsSlot()
+	c.hasSlot = c.entry.takesSlot() && !c.parent.holdsSlot() && !scopeOf(ctx).visit.going()
 	needs := queue.Call{Slot: c.hasSlot, Idle: c.entry.Waits, Client: c.Client, Nested: c.parent != nil, Cancel: cancel}
 	if game := c.entry.forwardsTo.named(c.Game); game != nil {
 		needs.Game = game
@@ -113,8 +140,13 @@ type outcome struct {
 
 // run gives the handler a goroutine of its own, so that the call ends on time
 // even if the handler does not, and a slow reader of progress holds no slot. A call
-// that goes straight to a link needs none, since a link ends its calls on time.
+// that goes straight to a link needs none, since a link ends its calls on time, and
+// one from a game's loop must stay there.
 func (c *call) run(ctx context.Context) (*Result, error) {
+	if scopeOf(ctx).visit.going() {
+		defer c.passOnProgress()
+		return c.handle(ctx)
+	}
 	if len(c.middleware) == 0 && c.Progress == nil && c.entry.forwardsTo.named(c.Game).isBareLink() {
 		return c.handle(ctx)
 	}
@@ -131,9 +163,7 @@ func (c *call) run(ctx context.Context) (*Result, error) {
 		case p := <-c.progress.latest:
 			c.Progress(p)
 		case out := <-done:
-			if p, ok := c.progress.take(); ok {
-				c.Progress(p)
-			}
+			c.passOnProgress()
 			return out.result, out.err
 		case <-ended:
 			ended, overdue = nil, time.After(handlerGrace)
@@ -156,7 +186,11 @@ func (c *call) handle(ctx context.Context) (res *Result, err error) {
 		handler = wrap(handler)
 	}
 	req := c.Request // middleware may change its copy
-	if res, err = handler(ctx, &req); err != nil {
+	req.Confirm = nil
+	if res, err = handler(ctx, &req); err == nil {
+		res, err = res.encoded()
+	}
+	if err != nil {
 		return nil, err
 	}
 	return res.finished(c.entry.Image), nil

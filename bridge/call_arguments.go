@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,8 +18,8 @@ import (
 const maxDepth = 8
 
 // check checks the arguments, completes the request and sets the deadline.
-func (c *call) check() (err error) {
-	defer recoverAs(c.bridge.opts.Logger, "checking the arguments", &err)
+func (c *call) check(ctx context.Context) (err error) {
+	defer recoverAs(ctx, c.bridge.opts.Logger, "checking the arguments of "+c.entry.Name, &err)
 	began, tool := time.Now(), c.entry.Tool
 	c.Name, c.Tool = tool.Name, &tool
 	if c.depth > maxDepth {

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/gamebridge/gamebridge/internal/queue"
 )
 
@@ -18,6 +20,7 @@ type call struct {
 	entry      *entry
 	place      *queue.Place
 	hasSlot    bool
+	agreed     []string // the summaries of the calls to which the user has agreed
 	began      time.Time
 	deadline   time.Time
 	ended      atomic.Bool
@@ -32,9 +35,11 @@ type call struct {
 
 // A scope is the one value that this package keeps in a context.
 type scope struct {
-	call  *call
-	game  string     // the one of several games that is meant
-	visit *loopVisit // set while a Loop runs the handler
+	call    *call
+	game    string     // the one of several games that is meant
+	visit   *loopVisit // set while a Loop runs the handler
+	loop    *Loop      // set where its middleware has let a handler pass
+	relayed *relayed   // set while a call passes a server's middleware
 }
 
 type scopeKey struct{}
@@ -56,6 +61,30 @@ func (c *call) into(ctx context.Context) context.Context {
 func current(ctx context.Context) *call {
 	if c := scopeOf(ctx).call; c != nil && !c.ended.Load() {
 		return c
+	}
+	return nil
+}
+
+// MCPRequest returns [Request.MCP] of the tool call that ctx belongs to, or nil.
+func MCPRequest(ctx context.Context) *mcp.CallToolRequest {
+	if c := scopeOf(ctx).call; c != nil {
+		return c.MCP
+	}
+	return nil
+}
+
+// outermost returns the call that c is a part of, or c.
+func (c *call) outermost() *call {
+	for c.parent != nil {
+		c = c.parent
+	}
+	return c
+}
+
+// mountOf returns the mount of b's that the call in ctx came through, or nil.
+func (b *Bridge) mountOf(ctx context.Context) *mount {
+	if c := scopeOf(ctx).call; c != nil && c.bridge == b {
+		return c.mount
 	}
 	return nil
 }
@@ -85,6 +114,8 @@ func (b *Bridge) newCall(ctx context.Context, req Request, place *queue.Place) *
 	}
 	if c.parent != nil {
 		c.SkipGates = c.SkipGates || c.parent.SkipGates
+		c.MCP = cmp.Or(c.MCP, c.parent.MCP)
+		c.mount = c.parent.mount
 	}
 	if c.Progress != nil {
 		c.progress.open()

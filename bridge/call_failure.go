@@ -120,20 +120,20 @@ func advise(err error) *ResultError {
 
 // recoverAs is deferred around code that a user has supplied, so that a panic
 // fails one piece of work.
-func recoverAs(log *slog.Logger, what string, err *error) {
+func recoverAs(ctx context.Context, log *slog.Logger, what string, err *error) {
 	if v := recover(); v != nil {
-		*err = crashed(log, what, v)
+		*err = crashed(ctx, log, what, v)
 	}
 }
 
 // contain runs such code.
-func contain(log *slog.Logger, what string, run func() error) (err error) {
-	defer recoverAs(log, what, &err)
+func contain(ctx context.Context, log *slog.Logger, what string, run func() error) (err error) {
+	defer recoverAs(ctx, log, what, &err)
 	return run()
 }
 
-func crashed(log *slog.Logger, what string, panicked any) error {
-	log.Error(what+" panicked", "panic", panicked, "stack", string(debug.Stack()))
+func crashed(ctx context.Context, log *slog.Logger, what string, panicked any) error {
+	log.ErrorContext(ctx, what+" panicked", "panic", panicked, "stack", string(debug.Stack()))
 	return fmt.Errorf("%s crashed, which is a bug in the bridge: %v", what, panicked)
 }
 
@@ -143,9 +143,9 @@ func recoverHandler(ctx context.Context, err *error) {
 	if v := recover(); v != nil {
 		log := slog.New(slog.DiscardHandler)
 		if c := scopeOf(ctx).call; c != nil {
-			log = c.bridge.opts.Logger
+			log = c.bridge.opts.Logger.With("tool", c.Name)
 		}
-		*err = &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: crashed(log, "the tool", v)}
+		*err = &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: crashed(ctx, log, "the tool", v)}
 	}
 }
 
@@ -153,9 +153,9 @@ func (c *call) log(ctx context.Context, result *Result, err error) {
 	log := c.bridge.opts.Logger
 	switch {
 	case err != nil && log.Enabled(ctx, slog.LevelInfo):
-		log.Info("call failed", "tool", jsonx.Head(c.Name, maxName), "error", forLog(err))
+		log.InfoContext(ctx, "call failed", "tool", jsonx.Head(c.Name, maxName), "error", forLog(err))
 	case err == nil && log.Enabled(ctx, slog.LevelDebug):
-		log.Debug("call done", "tool", c.Name, "took", time.Since(c.began), "bytes", len(result.Text))
+		log.DebugContext(ctx, "call done", "tool", c.Name, "took", time.Since(c.began), "bytes", len(result.Text))
 	}
 }
 

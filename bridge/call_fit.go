@@ -25,7 +25,7 @@ func (c *call) fit(ctx context.Context, res *Result, err error) (*Result, error)
 		// Whoever sets a higher limit knows their client better than we do.
 		long := len(res.Text) > limit || limit <= defaultMaxResultBytes && !client.Takes(res.Text)
 		if long && (c.entry == nil || !c.entry.Uncapped) && b.hasBuiltIn(readResultName) {
-			res.Text = b.cut(res.Text)
+			res.Text = b.cut(res.Text, c.mount.shown(readResultName))
 		}
 		fitImages(ctx, res, client)
 	}
@@ -47,12 +47,13 @@ func (o *Options) pageSize() int {
 	return min(o.MaxResultBytes, clients.PageSize)
 }
 
-// cut holds text, and returns its start after a notice of how to get the rest.
-func (b *Bridge) cut(text string) string {
+// cut holds text, and returns its start after a notice of how the tool named
+// reader gets the rest.
+func (b *Bridge) cut(text, reader string) string {
 	handle := b.held.Put(text, len(text))
 	return result.Page(text, 0, b.opts.pageSize(), func(offset int) string {
 		return fmt.Sprintf(`Read on with %s {"handle":%q,"offset":%d}, `+
-			"or give it a search, or a pointer with where, fields or limit.", readResultName, handle, offset)
+			"or give it a search, or a pointer with where, fields or limit.", reader, handle, offset)
 	})
 }
 

@@ -16,8 +16,15 @@ import (
 //
 // A check whose [link.Failure] is temporary is tried again, so it must only
 // look. It should be done only on a sign that this job has ended, since a game that
-// has restarted is no longer busy either. Unless check calls [Report], Poll reports the seconds spent.
+// has restarted is no longer busy either. Unless check calls [Report], Poll reports
+// the seconds spent.
+//
+// In a tool that Waits under [Loop.Middleware], check runs on the loop. Code that is on a
+// loop already would freeze it, so there Poll fails unless check is done at once.
 func Poll(ctx context.Context, check func(context.Context) (done bool, err error)) error {
+	if scopeOf(ctx).visit.going() {
+		return now(ctx, check)
+	}
 	pauses := pollPauses()
 	reports := new(progress)
 	if c := current(ctx); c != nil {
@@ -25,7 +32,7 @@ func Poll(ctx context.Context, check func(context.Context) (done bool, err error
 	}
 	began, ours, trouble := time.Now(), reports.count(), ""
 	for pause(ctx, pauses.NextBackOff()) {
-		done, err := check(ctx)
+		done, err := checkOnce(ctx, check)
 		switch {
 		case temporary(err):
 			if ctx.Err() == nil {
@@ -44,6 +51,18 @@ func Poll(ctx context.Context, check func(context.Context) (done bool, err error
 		}
 	}
 	return outcomeUnknown(fmt.Errorf("the job was started and may still be running (%w)%s", ctx.Err(), trouble))
+}
+
+func checkOnce(ctx context.Context, check func(context.Context) (bool, error)) (done bool, err error) {
+	loop := scopeOf(ctx).loop
+	if loop == nil {
+		return check(ctx)
+	}
+	err = loop.run(ctx, func(ctx context.Context) (_ bool, err error) {
+		done, err = check(ctx)
+		return true, err
+	})
+	return done, err
 }
 
 func pollPauses() backoff.BackOff {

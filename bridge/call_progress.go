@@ -28,6 +28,13 @@ func (p *progress) take() (link.Progress, bool) {
 	}
 }
 
+// passOnProgress gives the caller the report that it has yet to get, if there is one.
+func (c *call) passOnProgress() {
+	if report, ok := c.progress.take(); ok {
+		c.Progress(report)
+	}
+}
+
 func (p *progress) count() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -1,12 +1,17 @@
 package bridge
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/redact"
@@ -22,6 +27,9 @@ type Result struct {
 	// Notices are remarks that are no part of the answer, such as that the game
 	// has restarted. Each follows it in a content block of its own.
 	Notices []string
+
+	picture image.Image // to be encoded once the game's loop has moved on
+	extras  extras
 }
 
 // size returns the bytes of a result, which may be nil.
@@ -57,13 +65,13 @@ func (e *ResultError) Unwrap() error { return e.cause }
 // isResult reports whether a T is something other than JSON to be marshalled.
 func isResult[T any]() bool {
 	switch any(*new(T)).(type) {
-	case string, Image, *Image, []Image, *Result, Result:
+	case string, Image, *Image, []Image, *Result, Result, *mcp.CallToolResult, mcp.CallToolResult:
 		return true
 	}
-	return false
+	return isPicture(reflect.TypeFor[T]())
 }
 
-func toResult[T any](value T) (*Result, error) {
+func toResult[T any](ctx context.Context, value T) (*Result, error) {
 	switch out := any(value).(type) {
 	case string:
 		return &Result{Text: out}, nil
@@ -80,6 +88,14 @@ func toResult[T any](value T) (*Result, error) {
 		return out, nil
 	case Result:
 		return &out, nil
+	case *mcp.CallToolResult:
+		return fromCallToolResult(out)
+	case mcp.CallToolResult:
+		return fromCallToolResult(&out)
+	case image.Image:
+		if v := reflect.ValueOf(out); isPicture(v.Type()) && (v.Kind() != reflect.Pointer || !v.IsNil()) {
+			return fromPicture(ctx, out)
+		}
 	case json.RawMessage:
 		return fromJSON(out), nil
 	}
@@ -103,10 +119,13 @@ func fromJSON(doc json.RawMessage) *Result {
 func (r *Result) finished(imagePath string) *Result {
 	var out Result
 	if r != nil {
-		out = Result{Text: r.Text, Images: slices.Clone(r.Images), Notices: slices.Clone(r.Notices)}
+		out = Result{Text: r.Text, Images: slices.Clone(r.Images), Notices: slices.Clone(r.Notices), extras: r.extras}
 	}
 	var found [][]byte
 	out.Text, found = result.Extract(out.Text, imagePath)
+	if len(found)+len(out.Images) == 0 && imagePath != "" && imagePath != "*" {
+		out.Notices = append(out.Notices, fmt.Sprintf("The result has no picture at %q, where one is expected.", imagePath))
+	}
 	out.hideSecrets()
 	for _, data := range found {
 		out.Images = append(out.Images, Image{Data: data})
@@ -122,6 +141,9 @@ func (r *Result) finished(imagePath string) *Result {
 func (r *Result) hideSecrets() {
 	secrets := redact.InResults()
 	r.Text = secrets.Result(r.Text)
+	if r.extras.structured != nil {
+		r.extras.structured = secrets.JSON(r.extras.structured)
+	}
 	for i, notice := range r.Notices {
 		r.Notices[i] = secrets.Text(notice)
 	}
@@ -131,7 +153,7 @@ func (r *Result) hideSecrets() {
 func shown(err error) *Result {
 	var res Result
 	if e := new(ResultError); errors.As(err, &e) {
-		res = Result{Images: e.Images, Notices: slices.Clone(e.Notices)}
+		res = Result{Images: e.Images, Notices: slices.Clone(e.Notices), extras: e.extras}
 	}
 	res.Text = err.Error()
 	res.hideSecrets()

@@ -74,6 +74,15 @@ func (b *Bridge) AttachEach(addrs map[string]string, open func(addr string) Call
 	return all
 }
 
+// Use wraps every call to the game, or to each of its instances, as for tracing. The
+// game keeps its events, its status and all else that its Caller can do. The first
+// wrapper is innermost. It is part of wiring the bridge up.
+func (g *Game) Use(wrap func(next Caller) Caller) {
+	for _, each := range g.instances {
+		each.caller = wrap(each.caller)
+	}
+}
+
 // Games returns every attached game, with instances one by one.
 func (b *Bridge) Games() []*Game { return slices.Clone(b.games) }
 

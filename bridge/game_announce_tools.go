@@ -59,7 +59,7 @@ func (c *catalog) read(ctx context.Context, listings []json.RawMessage) (tools [
 			}
 			seen[item.Raw] = true
 			var tool GameTool
-			err := contain(c.bridge.opts.Logger, "Catalog.Read", func() (err error) {
+			err := contain(c.bridge.ctx, c.bridge.opts.Logger, "Catalog.Read", func() (err error) {
 				tool, err = c.Read(json.RawMessage(item.Raw))
 				return err
 			})

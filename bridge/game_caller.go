@@ -21,7 +21,8 @@ type Caller interface {
 	Call(ctx context.Context, req link.Request) (json.RawMessage, error)
 }
 
-// CallerFunc makes a function a [Caller].
+// CallerFunc makes a function a [Caller], which can do nothing else. To put one around
+// a link, attach the link itself and call [Game.Use].
 type CallerFunc func(context.Context, link.Request) (json.RawMessage, error)
 
 // Call implements [Caller].

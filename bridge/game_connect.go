@@ -51,7 +51,7 @@ func (g *Game) onConnect(ctx context.Context, work func(context.Context) error, 
 		err := g.Connect(ctx)
 		if err == nil {
 			connected = next() // not the one just made
-			err = contain(log, "a step that follows connecting", func() error { return until(ctx, connected, work) })
+			err = contain(ctx, log, "a step that follows connecting", func() error { return until(ctx, connected, work) })
 		}
 		var retry <-chan time.Time
 		if err == nil {
@@ -63,7 +63,7 @@ func (g *Game) onConnect(ctx context.Context, work func(context.Context) error, 
 			// A link says for itself that the game is away.
 			if !errors.Is(err, link.ErrNotSent) && !logged {
 				logged = true
-				log.Warn("a step that follows connecting failed", "game", g.name, "error", err)
+				log.WarnContext(ctx, "a step that follows connecting failed", "game", g.name, "error", err)
 			}
 		}
 		select {

@@ -17,16 +17,29 @@ import (
 // served is the bridge as its MCP server sees it.
 type served struct{ *Bridge }
 
-func (s served) Start() error { return s.start() }
+func (s served) Start() error {
+	err := s.start()
+	s.own.open()
+	return err
+}
 
 // Server returns the MCP server beneath the bridge, for adding prompts and
 // resources or connecting a transport of one's own. A tool added to it skips
 // the bridge's checks, deadline and middleware. [Options.Tools] applies to it, and
-// under [Options.ReadOnly] it is offered only if it has the ReadOnlyHint.
+// under [Options.ReadOnly] it is offered only if it has the ReadOnlyHint. Middleware
+// added to it also sees each call that a tool makes, such as the steps of batch.
 //
 // Once this has been called, tool results keep the SDK's type for the sake of the
 // SDK's middleware, which makes large ones slower to send.
-func (b *Bridge) Server() *mcp.Server { return b.front.Share() }
+func (b *Bridge) Server() *mcp.Server {
+	if !b.front.Shared() {
+		b.front.Share()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.own.updateAll()
+	}
+	return b.front.SDK
+}
 
 // ServeStdio is [Bridge.ServeStream] on the process's standard streams. From
 // then on, whatever else is written to standard output goes to standard error,
@@ -72,6 +85,11 @@ type HTTPOptions struct {
 	// Hosts lists the names, like "host.docker.internal", under which a port on
 	// loopback may be reached besides its own. One with no port matches any port.
 	Hosts []string
+
+	// OwnAuth says that the program checks every request before [Bridge.HTTPHandler]
+	// gets it, so that other machines are served with no Token. It is not needed behind
+	// the SDK's auth.RequireBearerToken, and [Bridge.Serve] ignores it.
+	OwnAuth bool
 }
 
 // HTTPHandler returns a handler for MCP over Streamable HTTP, in every version

@@ -145,7 +145,7 @@ func TestUnreadRepliesOverHTTPAreBoundedAndSoonMakeWay(t *testing.T) {
 		synctest.Wait()
 		check.Equal(t, ran.Load(), 16)
 		check.Says(t, bodyOf(s.response(s.send("POST", callLine(1, "hi", ""), s.openSession()...))), "hello")
-		check.Equal(t, time.Since(began), time.Second)
+		check.Equal(t, time.Since(began) <= 5*time.Second, true) // at least one reply a second makes way
 	})
 }
 

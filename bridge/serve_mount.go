@@ -1,148 +1,196 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"net/http"
 	"strings"
-	"time"
+	"sync"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/gamebridge/gamebridge/internal/clients"
+	"github.com/gamebridge/gamebridge/schema"
 )
 
-// instructionsWait is how long a client's greeting waits for a game that is
-// being dialled, since no client asks for the instructions again.
-const instructionsWait = 500 * time.Millisecond
+// MountOptions configures [Bridge.Mount]. Nil and the zero value are ready to use.
+type MountOptions struct {
+	// Prefix, such as "game_", goes before the name of every tool on this server.
+	Prefix string
+}
+
+// Mount puts the bridge's tools on a server that the program owns, and keeps them in
+// step. It ends the wiring, and returns its mistakes. To find a name that is taken, it
+// sends the server one tools/list; if middleware refuses that, use a prefix.
+//
+// Every call passes the server's middleware, and so does each step of batch,
+// game_observe or call_game_tool. The bridge's instructions follow the server's, and
+// its filters leave the server's own tools alone. The program closes the bridge.
+//
+// What [Bridge.ServeStream] and [Bridge.HTTPHandler] add is given up. Calls that are sent
+// together may reach the game in any order, a client that does not read is not held back,
+// large results are slower, and checking hosts and tokens is up to the program.
+func (b *Bridge) Mount(server *mcp.Server, opts *MountOptions) error {
+	prefix := cmp.Or(opts, new(MountOptions)).Prefix
+	if unsafeInName.MatchString(prefix) {
+		return fmt.Errorf("some clients refuse the prefix %q; use letters, digits, _ and -", prefix)
+	}
+	if err := b.start(); err != nil {
+		return err
+	}
+	b.newMount(server, prefix).open()
+	return b.Err()
+}
 
 // A mount keeps the bridge's tools on an MCP server.
 type mount struct {
 	bridge *Bridge
 	server *mcp.Server
+	prefix string
+	inner  mcp.MethodHandler // what lies beneath its middleware
+	open   func()            // publishes the tools, once
+
+	// The bridge's lock guards these, whose keys have no prefix.
+	published map[string]*entry // nil until it is open
+	theirs    map[string]bool   // the server's other tools, and whether a clash was reported
 }
 
-func (b *Bridge) mount(server *mcp.Server) *mount {
-	m := &mount{bridge: b, server: server}
-	server.AddReceivingMiddleware(m.middleware)
+func (b *Bridge) newMount(server *mcp.Server, prefix string) *mount {
+	m := &mount{bridge: b, server: server, prefix: prefix, theirs: map[string]bool{}}
+	m.open = sync.OnceFunc(func() {
+		m.probe()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		m.published = map[string]*entry{}
+		m.updateAll()
+	})
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		m.inner = next
+		return m.handle
+	})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.mounts = append(b.mounts, m)
 	return m
 }
 
-func (m *mount) publish(e *entry) {
-	m.server.AddTool(e.describe(), func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		req := fromMCP(ctx, call)
-		res, err := m.bridge.call(ctx, req, m.bridge.front.Place(call))
-		return e.toMCP(clients.Named(req.ClientName), res, err), nil
-	})
+func (m *mount) isOwn() bool { return m.server == m.bridge.front.SDK }
+
+// isShared reports whether the program may have tools or middleware on the server.
+func (m *mount) isShared() bool { return m != nil && (!m.isOwn() || m.bridge.front.Shared()) }
+
+// bare returns the bridge's name for a tool that a client has named. The mount may be nil.
+func (m *mount) bare(name string) string {
+	if m == nil || m.prefix == "" {
+		return name
+	}
+	if rest, ok := strings.CutPrefix(name, m.prefix); ok && m.bridge.lookup(rest) != nil {
+		return rest
+	}
+	return name
 }
 
-func (m *mount) withdraw(name string) { m.server.RemoveTools(name) }
+// shown is the reverse of bare.
+func (m *mount) shown(name string) string {
+	if m == nil {
+		return name
+	}
+	return m.prefix + name
+}
 
-// middleware starts the bridge, holds back answers that a game's tools may be about
-// to change, and applies the filters to the tools that the program added itself.
-func (m *mount) middleware(next mcp.MethodHandler) mcp.MethodHandler {
-	b := m.bridge
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		_ = b.start() // serving has refused a bridge with mistakes
-		switch req := req.(type) {
-		case *mcp.CallToolRequest:
-			if err := m.checkCall(ctx, next, req); err != nil {
-				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
-			}
-		case *mcp.ListToolsRequest:
-			b.awaitAnnouncements(ctx)
-		}
-		res, err := next(ctx, method, req)
-		if err != nil {
-			return nil, err
-		}
-		switch res := res.(type) {
-		case *mcp.InitializeResult:
-			res.Instructions = b.awaitInstructions(ctx)
-		case *mcp.DiscoverResult:
-			res.Instructions = b.awaitInstructions(ctx)
-		case *mcp.ListToolsResult:
-			res.Tools = slices.DeleteFunc(res.Tools, m.hides)
-		}
-		return res, nil
+// updateAll needs the bridge's lock, as does update.
+func (m *mount) updateAll() {
+	for name := range m.bridge.tools {
+		m.update(name)
 	}
 }
 
-// checkCall says why a tool may not be called. One that the bridge does not know
-// may have been added to the SDK's server.
-func (m *mount) checkCall(ctx context.Context, sdk mcp.MethodHandler, call *mcp.CallToolRequest) error {
-	if call.Params == nil {
-		return nil
-	}
+// update brings one tool on the server in line with the registry. Clients are told only
+// if they would see a difference.
+func (m *mount) update(name string) {
 	b := m.bridge
-	e, unknown := b.find(ctx, call.Params.Name)
+	e, old := b.tools[name], m.published[name]
+	reported, taken := m.theirs[name]
 	switch {
-	case unknown == nil && b.lists(e):
-		return nil
-	case unknown == nil:
-		return fmt.Errorf("%s is not listed, to save room; %s", e.Name, b.opts.howToCall(e.Tool))
+	case e != nil && taken && e.builtIn && m.isOwn(): // it gives way, as to any tool of the program's
+		delete(b.tools, name)
+	case e != nil && taken && !reported && b.offers(e):
+		m.theirs[name] = true
+		b.mistake(fmt.Errorf("tool %q: the MCP server has another of this name; "+
+			"rename one, or mount the bridge with a prefix", m.shown(name)))
+	case taken || m.published == nil:
+	// On a shared server an unlisted tool is needed too, since a step passes the middleware.
+	case e == nil || !b.offers(e) || !b.lists(e) && !m.isShared():
+		delete(m.published, name)
+		m.server.RemoveTools(m.shown(name))
+	case len(m.shown(name)) > maxName:
+		b.mistake(fmt.Errorf("tool %q: some clients refuse a name of over %d characters; shorten it or the prefix",
+			m.shown(name), maxName))
+	case old == nil || !old.looksLike(e) || b.lists(old) != b.lists(e):
+		m.published[name] = e
+		tool := e.describe()
+		tool.Name = m.shown(name)
+		m.server.AddTool(tool, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return m.serve(ctx, e, call), nil
+		})
 	}
-	listed, err := sdk(ctx, "tools/list", &mcp.ListToolsRequest{
-		Session: call.Session, Params: new(mcp.ListToolsParams),
-	})
-	if err != nil {
-		return err
-	}
-	tools := listed.(*mcp.ListToolsResult).Tools
-	switch i := slices.IndexFunc(tools, func(t *mcp.Tool) bool { return t.Name == call.Params.Name }); {
-	case i < 0:
-		return unknown
-	case m.hides(tools[i]):
-		return filteredOut(call.Params.Name)
-	}
-	if place := b.front.Place(call); place != nil {
-		place.Leave(0) // it goes to no game of ours, so later calls need not wait
-	}
-	return nil
 }
 
-// hides reports whether the filters turn off a tool on the SDK's server.
-func (m *mount) hides(t *mcp.Tool) bool {
-	readOnly := t.Annotations != nil && t.Annotations.ReadOnlyHint
-	return !m.bridge.offers(&entry{Tool: Tool{Name: t.Name, ReadOnly: readOnly}})
-}
-
-// SetInstructions sets what the game says of itself, which follows
-// [Options.Instructions]. Clients that connect later are given it, and
-// list_game_tools shows it to the others. It may be called concurrently.
-func (b *Bridge) SetInstructions(text string) { b.gameInstructions.Store(text) }
-
-// instructions returns all that a client would be told on connecting now.
-func (b *Bridge) instructions() string {
-	text, _ := b.gameInstructions.Load().(string)
-	if text == "" {
-		return b.opts.Instructions
+// probe asks the server for its tools, since the SDK replaces one without a word.
+func (m *mount) probe() {
+	if !m.isShared() {
+		return
 	}
-	return strings.TrimSpace(b.opts.Instructions + "\n\n" + text)
+	// The program's middleware may refuse, or panic at, a request from nobody.
+	defer func() { _ = recover() }()
+	if list, err := m.list(m.bridge.ctx, m.inner); err == nil {
+		m.survey(list.Tools)
+	}
 }
 
-func (b *Bridge) awaitInstructions(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, instructionsWait)
-	defer cancel()
-	b.awaitAnnouncements(ctx)
-	return b.instructions()
+// survey notes which of the server's tools are not the bridge's.
+func (m *mount) survey(tools []*mcp.Tool) {
+	m.bridge.mu.Lock()
+	defer m.bridge.mu.Unlock()
+	for _, tool := range tools {
+		name, mayClash := strings.CutPrefix(tool.Name, m.prefix)
+		_, known := m.theirs[name]
+		_, fromBridge := tool.InputSchema.(*schema.Schema)
+		if mayClash && !known && (!fromBridge || m.published == nil) {
+			m.theirs[name] = false
+			delete(m.published, name)
+			m.update(name)
+		}
+	}
 }
 
-// ListTools returns what a client gets for tools/list, with the tools that were
-// added through [Bridge.Server].
-func (b *Bridge) ListTools(ctx context.Context) (*mcp.ListToolsResult, error) {
-	near, _ := mcp.NewInMemoryTransports()
-	session, err := b.front.SDK.Connect(ctx, near, nil) // the SDK answers only within one
+// list returns every page of tools that a handler of the server gives.
+func (m *mount) list(ctx context.Context, handler mcp.MethodHandler) (*mcp.ListToolsResult, error) {
+	near, far := mcp.NewInMemoryTransports()
+	session, err := m.server.Connect(ctx, near, nil) // the SDK answers only within one
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
-	res, err := b.own.handler()(ctx, "tools/list", &mcp.ListToolsRequest{
-		Session: session, Params: new(mcp.ListToolsParams),
-	})
-	list, _ := res.(*mcp.ListToolsResult)
-	return list, err
+	if nobody, err := far.Connect(ctx); err == nil {
+		defer nobody.Close() // or a notification to it would never be written
+	}
+	var all []*mcp.Tool
+	for cursor := ""; ; {
+		res, err := handler(ctx, "tools/list", &mcp.ListToolsRequest{
+			Session: session, Params: &mcp.ListToolsParams{Cursor: cursor}, Extra: &mcp.RequestExtra{Header: http.Header{}},
+		})
+		page, ok := res.(*mcp.ListToolsResult)
+		if err != nil || !ok {
+			return nil, cmp.Or(err, fmt.Errorf("the server's middleware answered tools/list with a %T", res))
+		}
+		all, cursor = append(all, page.Tools...), page.NextCursor
+		if cursor == "" {
+			whole := *page
+			whole.Tools = append(page.Tools[:0:0], all...)
+			return &whole, nil
+		}
+	}
 }
 
 // handler returns the server's handler, inside all the middleware that it has now.
@@ -152,4 +200,11 @@ func (m *mount) handler() (handler mcp.MethodHandler) {
 		return next
 	})
 	return handler
+}
+
+// ListTools returns what a client gets for tools/list, with the tools that were
+// added through [Bridge.Server].
+func (b *Bridge) ListTools(ctx context.Context) (*mcp.ListToolsResult, error) {
+	_ = served{b}.Start() // mistakes cost only their own tools here
+	return b.own.list(ctx, b.own.handler())
 }

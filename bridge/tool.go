@@ -37,6 +37,9 @@ type Tool struct {
 	// ClosedWorld says that the tool reaches nothing but the game, which spares
 	// the user a question in some clients.
 	ClosedWorld bool
+	// Confirm has the user asked before each call, once for a whole batch. Unless they
+	// agree, nothing runs. A client that cannot ask is refused.
+	Confirm bool
 	// Meta is published as the tool's _meta, for clients that read their own keys.
 	Meta map[string]any
 
@@ -83,8 +86,9 @@ type Tool struct {
 	// the game has said that it is read-only.
 	Announced bool
 
-	output  json.RawMessage // the output schema, if any
-	timeout timeoutArgument // as far as it is known
+	output  json.RawMessage                      // the output schema, if any
+	timeout timeoutArgument                      // as far as it is known
+	steps   func(args json.RawMessage) []Request // the calls that it will make, if it can tell
 }
 
 func (t *Tool) takesSlot() bool { return !t.Local && !t.Relays && !t.Waits }

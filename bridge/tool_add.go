@@ -93,9 +93,10 @@ func (g *Game) forwarder(request func(args json.RawMessage) link.Request) Handle
 
 // Add adds a tool that runs handler, with arguments described by the struct In.
 //
-// A string that handler returns is the result's text. An [Image], a slice of them
-// or a [Result] is used as it is, and anything else is sent as JSON. An error fails
-// the call, and the model reads its text.
+// A string that handler returns is the result's text. An [Image], a slice of them,
+// a [Result] or the SDK's CallToolResult is used as it is, an [image.Image] becomes a
+// PNG, and anything else is sent as JSON. An error fails the call, and the model reads
+// its text.
 func Add[In, Out any](b *Bridge, tool Tool, handler func(context.Context, In) (Out, error)) {
 	err := describeInput[In](&tool)
 	if err == nil && tool.Structured && !isResult[Out]() {
@@ -110,7 +111,7 @@ func Add[In, Out any](b *Bridge, tool Tool, handler func(context.Context, In) (O
 		if err != nil {
 			return nil, err
 		}
-		return toResult(out)
+		return toResult(ctx, out)
 	}}, err)
 }
 

@@ -85,6 +85,10 @@ func (b *Bridge) complete(e *entry) (err error) {
 		return errors.New("it has no handler")
 	}
 	e.Destructive = !e.ReadOnly && !e.Additive
+	e.Confirm = e.Confirm || matches(b.opts.Confirm, e.Name)
+	if e.Confirm {
+		b.confirms.Store(true)
+	}
 	if err := e.settleTimeout(); err != nil {
 		return err
 	}
@@ -107,28 +111,30 @@ func (b *Bridge) complete(e *entry) (err error) {
 	return nil
 }
 
-// put stores e, and tells clients if they would see a difference. The caller
-// holds b.mu.
+// put stores e. The caller holds b.mu, as for publish.
 func (b *Bridge) put(e *entry) {
-	old := b.tools[e.Name]
 	b.tools[e.Name] = e
-	switch {
-	case !b.lists(e):
-		b.own.withdraw(e.Name)
-	case old == nil || !b.lists(old) || !old.looksLike(e):
-		b.own.publish(e)
+	b.publish(e.Name)
+}
+
+// publish passes on a change in the registry to every server.
+func (b *Bridge) publish(name string) {
+	for _, m := range b.mounts {
+		m.update(name)
 	}
 }
 
 // offers reports whether the filters let e through.
 func (b *Bridge) offers(e *entry) bool {
-	matches := func(pattern string) bool {
-		ok, _ := path.Match(pattern, e.Name) // New checked the syntax
-		return ok
-	}
 	needed := b.opts.Compact && (e.Name == listGameToolsName || e.Name == callGameToolName) // to reach any other
-	return (e.ReadOnly || !b.opts.ReadOnly) &&
-		(len(b.opts.Tools) == 0 || needed || slices.ContainsFunc(b.opts.Tools, matches))
+	return (e.ReadOnly || !b.opts.ReadOnly) && (len(b.opts.Tools) == 0 || needed || matches(b.opts.Tools, e.Name))
+}
+
+func matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		ok, _ := path.Match(pattern, name) // New checked the syntax
+		return ok
+	})
 }
 
 // lists reports whether e is in tools/list.
@@ -207,10 +213,11 @@ func (b *Bridge) Tools(ctx context.Context) []Tool {
 	return b.offered()
 }
 
-// Tool returns the tool on offer that has the given name. If there is none, the
+// Tool returns the tool on offer that has the given name. Within a call, that may
+// have the prefix under which the client knows it. If there is no such tool, the
 // error says why, or suggests the nearest name.
 func (b *Bridge) Tool(ctx context.Context, name string) (Tool, error) {
-	e, err := b.find(ctx, name)
+	e, err := b.find(ctx, b.mountOf(ctx).bare(name))
 	if err != nil {
 		return Tool{}, err
 	}

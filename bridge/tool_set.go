@@ -7,7 +7,10 @@ import (
 
 // A ToolSet is a group of tools that is replaced as a whole while the bridge
 // serves, such as those of a file or those that a game pushes.
-type ToolSet struct{ bridge *Bridge }
+type ToolSet struct {
+	bridge *Bridge
+	filled bool
+}
 
 // A RawTool is a tool and its handler, as [AddRaw] takes them.
 type RawTool struct {
@@ -21,7 +24,12 @@ type RawTool struct {
 }
 
 // NewToolSet returns an empty set of tools.
-func (b *Bridge) NewToolSet() *ToolSet { return &ToolSet{b} }
+func (b *Bridge) NewToolSet() *ToolSet {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.unfilled++
+	return &ToolSet{bridge: b}
+}
 
 // Replace makes tools the content of the set, and tells clients if they would see
 // a difference. Calls in flight finish as they began. If any tool is invalid, or
@@ -64,6 +72,10 @@ func (s *ToolSet) mayUse(name string) bool {
 
 func (s *ToolSet) swap(entries []*entry) {
 	b, kept := s.bridge, map[string]bool{}
+	if len(entries) > 0 && !s.filled {
+		s.filled = true
+		b.unfilled--
+	}
 	for _, e := range entries {
 		e.set, kept[e.Name] = s, true
 		b.put(e)
@@ -75,7 +87,7 @@ func (s *ToolSet) swap(entries []*entry) {
 			b.put(b.builtIns[name])
 		default:
 			delete(b.tools, name)
-			b.own.withdraw(name)
+			b.publish(name)
 		}
 	}
 }

@@ -71,8 +71,8 @@ func (p *program) options() *bridge.Options {
 	f := &p.flags
 	opts := &bridge.Options{
 		Version: p.app.Version, Instructions: p.app.Instructions, Timeout: time.Duration(f.timeout),
-		ReadOnly: f.readOnly, Tools: f.globs(), MaxResultBytes: cmp.Or(f.maxResultBytes, -1), Compact: f.compact,
-		News: f.news,
+		ReadOnly: f.readOnly, Tools: globs(f.tools), MaxResultBytes: cmp.Or(f.maxResultBytes, -1), Compact: f.compact,
+		News: f.news, Confirm: globs(f.confirm),
 	}
 	// A handle for the rest would not outlive the process.
 	if p.command == "call" {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/transport/link"
@@ -25,7 +27,7 @@ func (p *program) call(ctx context.Context, b *bridge.Bridge, env Env, args []st
 	if err != nil {
 		return err
 	}
-	req := bridge.Request{Name: tool.Name, SkipGates: true}
+	req := bridge.Request{Name: tool.Name, SkipGates: true, Confirm: p.confirm}
 	req.Args, err = arguments(ctx, tool, args[1:], env.Streams)
 	if err != nil {
 		return err
@@ -60,6 +62,28 @@ func findTool(ctx context.Context, b *bridge.Bridge, name string) (bridge.Tool, 
 		err = usageError("%w", err)
 	}
 	return tool, err
+}
+
+// confirm asks on the terminal, where there is one.
+func (p *program) confirm(ctx context.Context, question string) (bool, error) {
+	switch {
+	case p.flags.yes:
+		return true, nil
+	case !isTerminal(p.env.Stdin):
+		return false, errors.New("there is no terminal to ask on; if they do agree, add --yes")
+	}
+	fmt.Fprintf(p.env.Stderr, "%s\n[y/N] ", escape(question, "\n"))
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(p.env.Stdin).ReadString('\n') // no answer is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes", nil
+	case <-ctx.Done():
+		return false, nil
+	}
 }
 
 func (p *program) showProgress(report link.Progress) {

@@ -68,6 +68,10 @@ type App struct {
 	// OpenLog, if set, opens the log for a run that has no --log-file. It is not
 	// used for config, install or --replay.
 	OpenLog func() (*os.File, error)
+	// LogHandler, if set, takes the log of a run that has no --log-file, in place of
+	// standard error and OpenLog. Secrets are hidden before it. Its own level holds,
+	// unless --log-level is set.
+	LogHandler slog.Handler
 	// Commands are the program's own. Their names must differ from the usual ones.
 	Commands []Command
 	// WhileServing, if set, runs beside the serve command and no other. It must

@@ -30,6 +30,7 @@ type flags struct {
 	gameAddr                address
 	games                   games
 	transport, token, tools string
+	confirm                 string
 	record, replay, logFile string
 	passwordFile            string
 	timeout                 duration
@@ -38,7 +39,7 @@ type flags struct {
 	logLevel                level
 	hosts, origins          list
 
-	sim, insecure, readOnly, compact, news, json, version bool
+	sim, insecure, readOnly, compact, news, json, yes, version bool
 }
 
 func (p *program) define() {
@@ -67,6 +68,8 @@ func (p *program) define() {
 	fs.Var(&f.timeout, "timeout", "the `time` that a call has if its tool sets none")
 	fs.BoolVar(&f.readOnly, "read-only", false, "offer only the tools that change nothing")
 	fs.StringVar(&f.tools, "tools", "", "offer only the tools that match these comma-separated `globs`")
+	fs.StringVar(&f.confirm, "confirm", "", "ask the user before each call of a tool that matches these `globs`")
+	fs.BoolVar(&f.yes, "yes", false, "with call, agree to a tool that needs confirming")
 	fs.IntVar(&f.maxResultBytes, "max-result-bytes", 65536, "the most `bytes` of text in a result; 0 for no limit")
 	PathVar(fs, &f.record, "record", "append the calls to the game, and their outcomes, to this `file`")
 	PathVar(fs, &f.replay, "replay", "answer from a recorded `file`, with no game")
@@ -217,12 +220,12 @@ func (p *program) settle() error {
 	if err := p.settleVia(); err != nil {
 		return err
 	}
-	for _, glob := range f.globs() {
-		if _, err := path.Match(glob, ""); err != nil {
-			return usageError("--tools cannot match with %q; use * for any text and ? for one character", glob)
-		}
+	if err := cmp.Or(checkGlobs("tools", f.tools), checkGlobs("confirm", f.confirm)); err != nil {
+		return err
 	}
 	switch {
+	case f.yes && p.command != "call":
+		return usageError("--yes is only for call; a client's user is always asked")
 	case f.transport != "stdio" && f.transport != "http":
 		return usageError("--transport is stdio or http, not %q", f.transport)
 	case f.transport == "stdio" && !f.isSet("transport") && (f.isGiven("http-host") || f.isGiven("http-port")):
@@ -253,8 +256,17 @@ func (p *program) lacksPort() bool {
 		f.replay == "" && f.via == ""
 }
 
-func (f *flags) globs() []string {
-	return strings.FieldsFunc(f.tools, func(r rune) bool { return r == ',' || r == ' ' })
+func globs(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+func checkGlobs(flag, list string) error {
+	for _, glob := range globs(list) {
+		if _, err := path.Match(glob, ""); err != nil {
+			return usageError("--%s cannot match with %q; use * for any text and ? for one character", flag, glob)
+		}
+	}
+	return nil
 }
 
 // isHost is false of a URL, and of a host with a port.

@@ -20,6 +20,13 @@ func (p *program) openLog() (err error) {
 	if p.command == "serve" {
 		p.env.Stderr = p.spool
 	}
+	if handler := p.app.LogHandler; handler != nil && f.logFile == "" {
+		if f.isSet("log-level") {
+			handler = leveled{handler, slog.Level(f.logLevel)}
+		}
+		p.env.Logger = redact.Logger(slog.New(handler))
+		return nil
+	}
 	var file *os.File
 	switch {
 	case f.logFile != "":
@@ -42,6 +49,22 @@ func (p *program) openLog() (err error) {
 	}
 	p.env.Logger = redact.Logger(slog.New(newLineHandler(out, level)))
 	return nil
+}
+
+// leveled is a handler with another level than its own.
+type leveled struct {
+	slog.Handler
+	level slog.Level
+}
+
+func (h leveled) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
+
+func (h leveled) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return leveled{h.Handler.WithAttrs(attrs), h.level}
+}
+
+func (h leveled) WithGroup(name string) slog.Handler {
+	return leveled{h.Handler.WithGroup(name), h.level}
 }
 
 func newSpool(out io.Writer) *stdio.Spool {

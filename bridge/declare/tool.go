@@ -24,6 +24,7 @@ type tool struct {
 	ReadOnly        bool              `key:"read_only"`
 	Idempotent      bool              `key:"idempotent"`
 	Destructive     bool              `key:"destructive"`
+	Confirm         bool              `key:"confirm"`
 	ClosedWorld     bool              `key:"closed_world"`
 	Meta            map[string]any    `key:"meta"`
 	Timeout         time.Duration     `key:"timeout"`
@@ -45,8 +46,8 @@ func (t *tool) asTool() bridge.Tool {
 		Name: t.name, Title: t.Title, Description: t.Description, Method: t.Method,
 		Input: t.input, Aliases: t.Aliases, Meta: t.Meta,
 		ReadOnly: t.ReadOnly, Idempotent: t.Idempotent, ClosedWorld: t.ClosedWorld,
-		Additive: t.has("destructive") && !t.Destructive && !t.ReadOnly,
-		Timeout:  t.Timeout, TimeoutArgument: t.TimeoutArgument,
+		Additive: t.has("destructive") && !t.Destructive && !t.ReadOnly, Confirm: t.Confirm,
+		Timeout: t.Timeout, TimeoutArgument: t.TimeoutArgument,
 		TimeoutUnit: t.TimeoutUnit, TimeoutMargin: t.TimeoutMargin,
 		Image: t.Image, Structured: t.Structured, Uncapped: t.Uncapped,
 	}

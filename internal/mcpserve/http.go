@@ -38,6 +38,7 @@ type HTTPOptions struct {
 	MaxSessions    int
 	WriteTimeout   time.Duration
 	Hosts          []string
+	OwnAuth        bool
 }
 
 type handler struct {

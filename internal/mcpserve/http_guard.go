@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/auth"
+
 	"github.com/gamebridge/gamebridge/internal/loopback"
 )
 
@@ -30,7 +32,7 @@ func (h *handler) letIn(w http.ResponseWriter, r *http.Request) bool {
 	case !h.allowsOrigin(r):
 		http.Error(w, "requests from this web page's origin are not allowed; "+
 			"the bridge's owner can allow it with --allow-origin", http.StatusForbidden)
-	case h.exposes(local):
+	case h.exposes(local) && !h.OwnAuth && auth.TokenInfoFromContext(r.Context()) == nil:
 		http.Error(w, "this bridge has no token, so it serves only its own machine", http.StatusForbidden)
 	case h.Token != "" && (!strings.EqualFold(scheme, "Bearer") ||
 		subtle.ConstantTimeCompare([]byte(token), []byte(h.Token)) != 1):

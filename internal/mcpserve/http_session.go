@@ -44,6 +44,7 @@ func (h *handler) serveSession(connection context.Context, x *exchange) {
 		// The client may use the session as soon as it has the first byte.
 		x.beforeWrite = sync.OnceFunc(func() { all.opened(x.Header().Get(sessionHeader)) })
 		defer x.beforeWrite()
+		r = r.WithContext(onlyToken{x.ctx})
 	} else if s := all.join(id, x); s != nil {
 		defer all.leave(s, x)
 		if r.Method == http.MethodPost {

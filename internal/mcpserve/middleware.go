@@ -26,6 +26,7 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			var stop func()
 			ctx, stop = endingWith(ctx, x.ctx)
 			defer stop()
+			ctx = WithToken(withValues{ctx, x.ctx}, req)
 		}
 		switch req := req.(type) {
 		case *mcp.CallToolRequest:
@@ -34,7 +35,10 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 				return plain(req, result), err
 			}
 		case *mcp.SubscriptionsListenRequest:
-			return s.listen(ctx, next, req)
+			// It ends before its connection, so that its result is still written.
+			ctx, stop := s.WhileHeard(ctx, req)
+			defer stop()
+			return next(ctx, method, req)
 		case *mcp.ServerRequest[*mcp.DiscoverParams]:
 			// The SDK would take the probe's version for the session's, and refuse a
 			// client that goes on to initialize.
@@ -45,27 +49,6 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			}
 		}
 		return next(ctx, method, req)
-	}
-}
-
-// listen ends a subscription before its connection, so that its result is still written.
-func (s *Server) listen(ctx context.Context, next mcp.MethodHandler, req mcp.Request) (mcp.Result, error) {
-	ctx, stop := endingWith(ctx, s.life)
-	defer stop()
-	if st := s.streamOf(req); st != nil {
-		ctx, stop = endingWith(ctx, st.input)
-		defer stop()
-	}
-	return next(ctx, "subscriptions/listen", req)
-}
-
-// endingWith returns a context that also ends when other does.
-func endingWith(ctx, other context.Context) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	detach := context.AfterFunc(other, cancel)
-	return ctx, func() {
-		detach()
-		cancel()
 	}
 }
 

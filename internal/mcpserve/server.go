@@ -62,18 +62,22 @@ func New(life context.Context, name, version string, b Bridge, q *queue.Queue, l
 		PageSize: pageSize,
 		// There are tools even if the game has yet to announce them.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+		// No cache may show one user's tools, or the game's words, to another.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	return &Server{SDK: sdk, bridge: b, queue: q, log: log, life: life, replied: make(chan struct{}, 1)}
 }
 
-// Share returns the SDK's server for the program to extend, or to connect to a
+// Share readies the SDK's server for the program to extend, or to connect to a
 // transport of its own.
-func (s *Server) Share() *mcp.Server {
+func (s *Server) Share() {
 	if !s.shared.Swap(true) {
 		s.SDK.AddReceivingMiddleware(s.middleware)
 	}
-	return s.SDK
 }
+
+// Shared reports whether [Server.Share] has been called.
+func (s *Server) Shared() bool { return s.shared.Load() }
 
 // Place returns the place in the queue of a call that came through this server's
 // transports, and otherwise nil.

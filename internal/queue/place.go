@@ -23,7 +23,8 @@ type Place struct {
 
 	state   state
 	call    Call
-	turn    chan error // made only if the call has to wait
+	turn    chan error    // made only if the call has to wait
+	free    chan struct{} // made only if it has to follow others
 	hasSlot bool
 	sent    bool
 	held    int // its share of the source's unread bytes
@@ -73,6 +74,27 @@ func (p *Place) join(c Call) (<-chan error, error) {
 		p.turn = make(chan error, 1)
 	}
 	return p.turn, nil
+}
+
+// Follow returns once each earlier call of an ordered source that takes a slot has been
+// sent, or has ended. It orders calls whose game was not known when they entered.
+func (p *Place) Follow(ctx context.Context) error {
+	var free chan struct{}
+	p.change(func() {
+		if p.queue.followsOthers(p) && p.free == nil {
+			p.free = make(chan struct{})
+		}
+		free = p.free
+	})
+	if free == nil {
+		return nil
+	}
+	select {
+	case <-free:
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("%w behind an earlier call, which has yet to reach the game", ctx.Err())
+	}
 }
 
 // Sent lets the next call to the same game go.

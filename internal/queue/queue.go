@@ -148,10 +148,24 @@ func (q *Queue) advance() {
 		if p.state == waiting && !behind && q.hasRoomFor(p) {
 			p.start()
 		}
+		if p.free != nil && !q.followsOthers(p) {
+			close(p.free)
+			p.free = nil
+		}
 		if p.inLane() && !slices.Contains(unsent, own) {
 			unsent = append(unsent, own)
 		}
 	}
+}
+
+// followsOthers reports whether [Place.Follow] must wait.
+func (q *Queue) followsOthers(p *Place) bool {
+	if p.source == nil || !p.source.ordered || p.sent || p.state == left {
+		return false
+	}
+	return slices.ContainsFunc(q.places[:slices.Index(q.places, p)], func(earlier *Place) bool {
+		return earlier.source == p.source && !earlier.sent && (earlier.state == reserved || earlier.call.Slot)
+	})
 }
 
 func (q *Queue) hasRoomFor(p *Place) bool {

@@ -20,24 +20,44 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/internal/clients"
+	"github.com/gamebridge/gamebridge/internal/confirm"
 	"github.com/gamebridge/gamebridge/transport/link"
 )
 
-type clientKey struct{}
+type requestKey struct{}
 
-// noteClient lets a call name its real client, so that the other bridge cuts the
-// result to fit that one, and keeps the rest.
-func noteClient(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if call, ok := req.(*mcp.CallToolRequest); ok && call.ClientInfo() != nil {
-			ctx = context.WithValue(ctx, clientKey{}, call.ClientInfo())
-		}
-		return next(ctx, method, req)
+// noteRequest keeps the outermost request for [Remote.call], which alone among handlers
+// may ask the user: the other bridge runs nothing until it has the answer.
+func noteRequest(ctx context.Context, req bridge.Request) (context.Context, func(*bridge.Result, error)) {
+	if ctx.Value(requestKey{}) == nil {
+		ctx = context.WithValue(ctx, requestKey{}, req)
 	}
+	return ctx, func(*bridge.Result, error) {}
 }
 
-// call passes a call on, once.
+// call passes a call on, and again with the user's yes if the other bridge asks for one.
 func (r *Remote) call(ctx context.Context, req *bridge.Request) (*bridge.Result, error) {
+	reply, err := r.send(ctx, req, "")
+	if err != nil {
+		return nil, err
+	}
+	res, err := resultOf(reply)
+	state, asks := reply.Meta[confirm.RelayKey].(string)
+	if !asks || err == nil {
+		return res, err
+	}
+	outermost, _ := ctx.Value(requestKey{}).(bridge.Request)
+	if err := confirm.Require(ctx, outermost.Confirm, req.Name, err.Error()); err != nil {
+		return nil, err
+	}
+	if reply, err = r.send(ctx, req, state); err != nil {
+		return nil, err
+	}
+	return resultOf(reply)
+}
+
+// send sends a call once. The state is that of a question to which the user has agreed, if any.
+func (r *Remote) send(ctx context.Context, req *bridge.Request, state string) (*mcp.CallToolResult, error) {
 	session := r.session.Load()
 	for began := time.Now(); session == nil; session = r.session.Load() {
 		if ctx.Err() != nil || time.Since(began) > connectWait {
@@ -48,9 +68,14 @@ func (r *Remote) call(ctx context.Context, req *bridge.Request) (*bridge.Result,
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-	params := &mcp.CallToolParams{Name: req.Name, Arguments: req.Args, Meta: mcp.Meta{}}
-	if client := ctx.Value(clientKey{}); client != nil {
-		params.Meta[mcp.MetaKeyClientInfo] = client
+	params := &mcp.CallToolParams{Name: req.Name, Arguments: req.Args, Meta: mcp.Meta{confirm.RelayKey: state}}
+	if req.MCP != nil && req.MCP.ClientInfo() != nil { // so that the result is cut to fit the real client
+		params.Meta[mcp.MetaKeyClientInfo] = req.MCP.ClientInfo()
+	}
+	for _, key := range []string{"traceparent", "tracestate", "baggage"} {
+		if req.MCP != nil && req.MCP.Params.Meta[key] != nil {
+			params.Meta[key] = req.MCP.Params.Meta[key]
+		}
 	}
 	if req.Progress != nil {
 		token := rand.Text()
@@ -61,7 +86,7 @@ func (r *Remote) call(ctx context.Context, req *bridge.Request) (*bridge.Result,
 	a := new(attempt)
 	reply, err := session.CallTool(context.WithValue(ctx, attemptKey{}, a), params)
 	if err == nil {
-		return resultOf(reply)
+		return reply, nil
 	}
 	kind := link.ErrOutcomeUnknown
 	if invalid := new(jsonrpc.Error); !a.reached.Load() ||

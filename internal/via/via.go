@@ -70,7 +70,7 @@ func Open(ctx context.Context, b *bridge.Bridge, opts Options) (*Remote, error) 
 		ResponseHeaderTimeout: 90 * time.Second,
 	}
 	r := &Remote{Options: opts, local: b, tools: b.NewToolSet(), web: web}
-	b.Server().AddReceivingMiddleware(noteClient)
+	b.OnCall(noteRequest)
 	b.Attach("game", restarts{r})
 	err := r.connect(ctx)
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))

@@ -1,0 +1,94 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/gamebridge/gamebridge/internal/confirm"
+)
+
+// confirm has the user agree to the call, and to each of its steps, that needs it.
+// A call within another cannot ask, since some clients answer by sending the
+// outermost call again.
+func (c *call) confirm(ctx context.Context) error {
+	if c.parent != nil {
+		c.agreed = c.parent.agreed
+		if c.entry.Confirm && !slices.Contains(c.agreed, c.summary()) {
+			return fmt.Errorf("%s was not run, as the user must agree to it first; call it by itself", c.Name)
+		}
+		return nil
+	}
+	guarded := c.guarded(ctx)
+	if len(guarded) == 0 {
+		return nil
+	}
+	c.place.Sent() // later calls need not wait for a person
+	question := fmt.Sprintf("Allow %s to run this?\n%s", c.bridge.name, strings.Join(guarded, "\n"))
+	if err := confirm.Require(ctx, c.Confirm, c.Name, question); err != nil {
+		return err
+	}
+	c.agreed, c.deadline = guarded, time.Now().Add(c.timeout())
+	return nil
+}
+
+// guarded returns the summaries of c and its steps, as far as they need agreement.
+func (c *call) guarded(ctx context.Context) (summaries []string) {
+	if c.entry.Confirm {
+		summaries = append(summaries, c.summary())
+	}
+	if c.entry.steps == nil || !c.bridge.confirms.Load() {
+		return summaries
+	}
+	for _, req := range c.entry.steps(c.Args) {
+		req.Game, req.mount = c.Game, c.mount
+		e, err := c.bridge.find(ctx, c.mount.bare(req.Name))
+		step := &call{Request: req, bridge: c.bridge, entry: e, depth: c.depth + 1}
+		if err == nil && step.check(ctx) == nil { // or it will fail in its turn
+			summaries = append(summaries, step.guarded(ctx)...)
+		}
+	}
+	return summaries
+}
+
+// summary returns the checked call on one line, with nothing invisible in it.
+func (c *call) summary() string {
+	var args bytes.Buffer
+	_ = json.Compact(&args, c.Args) // they have been checked
+	var line strings.Builder
+	for _, r := range c.Name + " " + args.String() {
+		if unicode.IsGraphic(r) {
+			line.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&line, `\u%04x`, unit)
+		}
+	}
+	if c.Game != "" {
+		fmt.Fprintf(&line, " in the game %q", c.Game)
+	}
+	return line.String()
+}
+
+// checkConfirmPatterns finds a pattern that guards nothing, where no tools are to come.
+func (b *Bridge) checkConfirmPatterns() (errs []error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, pattern := range b.opts.Confirm {
+		found := b.unfilled > 0 || b.begun.Load()
+		for name := range b.tools {
+			found = found || matches([]string{pattern}, name)
+		}
+		if !found {
+			errs = append(errs, fmt.Errorf("the pattern %q of tools to confirm matches none; correct it", pattern))
+		}
+	}
+	return errs
+}

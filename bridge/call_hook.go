@@ -1,0 +1,42 @@
+package bridge
+
+import (
+	"context"
+	"slices"
+)
+
+// A Hook is told of a call as it arrives. It returns the context in which the call is
+// to run, and a function that is given the outcome.
+type Hook func(ctx context.Context, req Request) (context.Context, func(*Result, error))
+
+// OnCall adds a hook, for traces, metrics or an audit. Unlike [Middleware] it cannot
+// change a call, and it sees every one: a step of a batch, an unknown name, invalid
+// arguments, a refusal and a panic. The request is as it was sent, with no Tool, and
+// its arguments may hold secrets. Adding hooks is part of wiring the bridge up.
+func (b *Bridge) OnCall(hook Hook) { b.hooks = append(b.hooks, hook) }
+
+// hooked runs a call inside the hooks. One that panics costs the call nothing.
+func (b *Bridge) hooked(ctx context.Context, req Request, run func(context.Context) (*Result, error)) (*Result, error) {
+	var ends []func(*Result, error)
+	for _, hook := range b.hooks {
+		_ = contain(ctx, b.opts.Logger, "a hook", func() error { // which logs a panic
+			within, end := hook(ctx, req)
+			ctx, ends = within, append(ends, end)
+			return nil
+		})
+	}
+	res, err := run(ctx)
+	for _, end := range slices.Backward(ends) {
+		_ = contain(ctx, b.opts.Logger, "a hook", func() error {
+			end(res, err)
+			return nil
+		})
+	}
+	return res, err
+}
+
+// refuse tells the hooks of a call that was turned away before it reached the bridge.
+func (b *Bridge) refuse(ctx context.Context, req Request, reason error) error {
+	_, err := b.hooked(ctx, req, func(context.Context) (*Result, error) { return nil, reason })
+	return err
+}
