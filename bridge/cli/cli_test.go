@@ -13,6 +13,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
+	"github.com/gamebridge/gamebridge/internal/check"
 )
 
 func TestFlagsGoOnEitherSideOfTheCommand(t *testing.T) {
@@ -215,4 +216,27 @@ func TestABridgeForOneGameRefusesSeveral(t *testing.T) {
 	if run(t, app, "--game", "b=2,a=1,c=3", "tools").exits(2).says("holds one game"); addr != "127.0.0.1:1" {
 		t.Errorf("Addr is %s, want that of the first game", addr)
 	}
+}
+
+func TestAProgramHasTheStandardToolsUnlessItSaysOtherwise(t *testing.T) {
+	app := offline()
+	run(t, app, "tools").omits("batch")
+	app.NoBuiltIns = false
+	run(t, app, "tools").prints("look", "game_status", "batch", "game_observe", "read_result")
+}
+
+func TestAProgramsOwnHandlerTakesTheLogWithoutItsSecrets(t *testing.T) {
+	var log output
+	app := offline()
+	app.LogHandler = slog.NewJSONHandler(&log, nil)
+	app.Commands = []cli.Command{{Name: "note", Run: func(_ context.Context, _ *bridge.Bridge, env cli.Env, _ []string) error {
+		env.Logger.Info("noted", "password", "hunter2")
+		env.Logger.With("a", 1).WithGroup("b").Debug("in detail")
+		return nil
+	}}}
+	run(t, app, "note").exits(0).omits("noted")
+	check.Says(t, log.String(), `"msg":"noted","password":"[redacted]"`)
+	check.Omits(t, log.String(), "in detail")
+	run(t, app, "note", "--log-level", "debug").exits(0)
+	check.Says(t, log.String(), "in detail")
 }

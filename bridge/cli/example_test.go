@@ -26,8 +26,12 @@ func Example() {
 	app := cli.App{Name: "mygame", Game: "127.0.0.1:8765", Setup: setup}
 	cli.Run(context.Background(), app, []string{"tools"}, cli.Streams{Stdout: os.Stdout})
 	// Output:
-	// jump  may destroy  Jump once.
-	// look  reads        Describe the room.
+	// batch         may destroy  Run several tool calls in order, in one round trip.
+	// game_observe  reads        Run a read-only tool and get a part of its result, only its changes, or wait for a condition.
+	// game_status   reads        Show the state of the connection to the game, at once.
+	// jump          may destroy  Jump once.
+	// look          reads        Describe the room.
+	// read_result   reads        Read more of a result that was cut: from an offset, by a selection, or by a search.
 }
 
 func ExampleCommand() {

@@ -62,7 +62,7 @@ func newApp(addr string, more ...func(*bridge.Bridge, *bridge.Game)) cli.App {
 }
 
 func appOver(addr string, open func(string, cli.Env) bridge.Caller, more ...func(*bridge.Bridge, *bridge.Game)) cli.App {
-	return cli.App{Name: "demo", Game: addr, Setup: func(b *bridge.Bridge, env cli.Env) error {
+	return cli.App{Name: "demo", Game: addr, NoBuiltIns: true, Setup: func(b *bridge.Bridge, env cli.Env) error {
 		game := b.AttachEach(env.Games, func(addr string) bridge.Caller { return open(addr, env) })
 		bridge.Forward[struct{}](b, game, bridge.Tool{Name: "look", Description: "Look around. It is free.", ReadOnly: true})
 		bridge.Forward[spawnArgs](b, game, bridge.Tool{Name: "spawn", Description: "Add a creature."})

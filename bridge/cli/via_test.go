@@ -70,6 +70,10 @@ func guest(t *testing.T) cli.App {
 
 // serveVia connects a client of the given name to a guest on stdio.
 func serveVia(t *testing.T, o *owner, name string, opts *mcp.ClientOptions) *mcp.ClientSession {
+	return serveViaIn(t, o, "2025-11-25", name, opts)
+}
+
+func serveViaIn(t *testing.T, o *owner, version, name string, opts *mcp.ClientOptions) *mcp.ClientSession {
 	stdin, requests := io.Pipe()
 	replies, stdout := io.Pipe()
 	var stderr output
@@ -80,7 +84,7 @@ func serveVia(t *testing.T, o *owner, name string, opts *mcp.ClientOptions) *mcp
 		status <- cli.Run(context.Background(), guest(t), []string{"--via", o.URL}, cli.Streams{Stdin: stdin, Stdout: stdout, Stderr: &stderr})
 	}()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: name}, opts).Connect(t.Context(),
-		&mcp.IOTransport{Reader: replies, Writer: requests}, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
+		&mcp.IOTransport{Reader: replies, Writer: requests}, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		t.Fatal(err, stderr.String())
 	}

@@ -75,7 +75,7 @@ func holdsCredential(doc []byte) bool {
 }
 
 // digitInWord matches where digits are more than the number at the end of a name like pawn_12.
-var digitInWord = regexp.MustCompile(`[0-9][a-zA-Z]`)
+var digitInWord = regexp.MustCompile(`[0-9].*[a-zA-Z]`)
 
 // isRandom reports whether a word is no name that a game would give a thing.
 func isRandom(word string) bool {

@@ -42,8 +42,5 @@ func setup(b *bridge.Bridge, env cli.Env) error {
 			return bridge.Call[string](ctx, game, "login", query{os.Getenv("GAMEBRIDGE_GAME_PASSWORD")})
 		})
 	bridge.Announce(b, game, bridge.Catalog{Method: "list", Changed: "changed"})
-	b.AddStatus()
-	b.AddBatch()
-	b.AddReadResult()
 	return nil
 }
