@@ -4,12 +4,9 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"flag"
-	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,14 +33,10 @@ func main() {
 			}
 			return map[string]string{"game-port": os.Getenv("GABP_SERVER_PORT"), "game-token": os.Getenv("GABP_TOKEN")}, nil
 		},
-		Sim: func(context.Context, *slog.Logger) (string, io.Closer, error) {
+		Sim: cli.Simulator(func() (*sim.Mod, error) {
 			token = cmp.Or(strings.TrimSpace(token), rand.Text()+rand.Text())
-			mod, err := sim.Start(token)
-			if err != nil {
-				return "", nil, err
-			}
-			return mod.Addr(), mod, nil
-		},
+			return sim.Start(token)
+		}),
 		Setup: func(b *bridge.Bridge, env cli.Env) error {
 			game := attach(b, env, cmp.Or(strings.TrimSpace(token), env.Password), program)
 			announceTools(b, game)

@@ -4,10 +4,6 @@
 package main
 
 import (
-	"context"
-	"io"
-	"log/slog"
-
 	"github.com/gamebridge/gamebridge/bridge/agent"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/kit"
@@ -16,14 +12,6 @@ import (
 
 func main() {
 	app := kit.App("godot")
-	app.Sim = simulate
+	app.Sim = cli.Simulator(sim.Start)
 	cli.Main(agent.WithCommands(app))
-}
-
-func simulate(context.Context, *slog.Logger) (string, io.Closer, error) {
-	server, err := sim.Start()
-	if err != nil {
-		return "", nil, err
-	}
-	return server.Addr(), server, nil
 }

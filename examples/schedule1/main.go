@@ -3,9 +3,6 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"io"
-	"log/slog"
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
@@ -27,13 +24,7 @@ func newApp() cli.App {
 	return cli.App{
 		Name: "schedule1", Instructions: instructions, Game: "127.0.0.1:8765", Probe: link.Request{Method: "get_game_state"},
 		Flags: s.define, Defaults: s.readConfig, Setup: s.setup,
-		Sim: func(context.Context, *slog.Logger) (string, io.Closer, error) {
-			server, err := sim.Start(nil)
-			if err != nil {
-				return "", nil, err
-			}
-			return server.Addr(), server, nil
-		},
+		Sim: cli.Simulator(func() (*sim.Server, error) { return sim.Start(nil) }),
 	}
 }
 

@@ -4,11 +4,8 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"flag"
 	"fmt"
-	"io"
-	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -37,13 +34,7 @@ func main() {
 				"game-host": os.Getenv("UNITY_HOST"), "game-port": os.Getenv("UNITY_PORT"), "ai-logger": os.Getenv("AI_LOGGER_URL"),
 			}, nil
 		},
-		Sim: func(context.Context, *slog.Logger) (string, io.Closer, error) {
-			editor, err := sim.Start()
-			if err != nil {
-				return "", nil, err
-			}
-			return editor.Addr(), editor, nil
-		},
+		Sim: cli.Simulator(sim.Start),
 	})
 }
 
