@@ -1,69 +1,94 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/schema"
+	"github.com/gamebridge/gamebridge/transport/link"
 )
 
-// forward adds a tool whose method in the mod is its name without the prefix. All
-// stay inside the game, except the one that can call any .NET method.
-func forward[In any](b *bridge.Bridge, game *bridge.Game, tool bridge.Tool) {
-	tool.Method = cmp.Or(tool.Method, strings.TrimPrefix(tool.Name, "s1_"))
-	tool.ClosedWorld = tool.Method != "call_method"
-	bridge.Forward[In](b, game, tool)
+// A modTool stands for the mod's method of the same name, less the prefix.
+type modTool struct {
+	name        string
+	effect      bridge.Tool
+	arguments   func() (*schema.Schema, error)
+	description string
 }
 
-// addTranslatedTools adds the two tools whose methods want other arguments.
-func addTranslatedTools(b *bridge.Bridge, game *bridge.Game) error {
-	getBuilding, errBuilding := translated[building](game, buildingAsProperty, bridge.Tool{
-		Name: "s1_get_building", Method: "get_property", ReadOnly: true, ClosedWorld: true,
-		Description: "STUB: s1_get_property under another name. The mod echoes the id or name with placeholders.",
-	})
-	getMember, errMember := translated[memberPath](game, withObjectName, bridge.Tool{
-		Name: "s1_get_member_value", Method: "get_member_value", ReadOnly: true, ClosedWorld: true,
-		Description: "Read one value at the end of a path of members. Give object_name or npc_id. A member that is null is reported as" +
-			" not found.",
-	})
-	if err := errors.Join(errBuilding, errMember); err != nil {
-		return err
-	}
-	return b.NewToolSet().Replace([]bridge.RawTool{getBuilding, getMember})
-}
+// The effects that a tool can have. Clients go by them in asking their users.
+var (
+	reads        = bridge.Tool{ClosedWorld: true, ReadOnly: true}
+	adds         = bridge.Tool{ClosedWorld: true, Additive: true}
+	sets         = bridge.Tool{ClosedWorld: true, Destructive: true, Idempotent: true}
+	changes      = bridge.Tool{ClosedWorld: true, Destructive: true}
+	runsAnything = bridge.Tool{Destructive: true}
+)
 
-// translated returns a tool that rewrites its arguments, and then forwards them.
-func translated[In any](game *bridge.Game, rewrite func(json.RawMessage) (json.RawMessage, error), tool bridge.Tool) (_ bridge.RawTool, err error) {
-	tool.Input, err = schema.For[In]()
-	send := game.Forwarder(tool)
-	return bridge.RawTool{Tool: tool, Game: game, Handler: func(ctx context.Context, req *bridge.Request) (_ *bridge.Result, err error) {
-		if req.Args, err = rewrite(req.Args); err != nil {
-			return nil, err
+func addModTools(b *bridge.Bridge, game *bridge.Game) error {
+	var tools []bridge.RawTool
+	for _, row := range slices.Concat(gameTools, reflectionTools) {
+		tool, err := row.tool()
+		if err != nil {
+			return err
 		}
-		return send(ctx, req)
-	}}, err
+		send := game.Forwarder(tool)
+		switch tool.Name {
+		case "s1_get_member_value":
+			send = withObjectName(send)
+		case "s1_set_field", "s1_set_component_property":
+			send = explainUnset(send)
+		}
+		tools = append(tools, bridge.RawTool{Tool: tool, Handler: send, Game: game})
+	}
+	for _, row := range stubs {
+		tool, err := row.tool()
+		if err != nil {
+			return err
+		}
+		tool.Description = "STUB: does nothing, and always fails. " + row.description
+		bridge.AddRaw(b, tool, func(context.Context, *bridge.Request) (*bridge.Result, error) {
+			return nil, errors.New("nothing was done. " + row.description)
+		})
+	}
+	return b.NewToolSet().Replace(tools)
 }
 
-func buildingAsProperty(args json.RawMessage) (json.RawMessage, error) {
-	in, err := schema.Decode[building](args)
-	if err != nil {
-		return nil, err
-	}
-	if in == (building{}) { // the mod's complaint would name the property's arguments
-		return nil, errors.New("give building_id or building_name")
-	}
-	return json.Marshal(property(in))
+func (m modTool) tool() (bridge.Tool, error) {
+	input, err := m.arguments()
+	tool := m.effect
+	tool.Name = m.name
+	tool.Method = strings.TrimPrefix(m.name, "s1_")
+	tool.Description = m.description
+	tool.Input = input
+	return tool, err
 }
 
 // withObjectName adds an empty object_name, without which the mod refuses an npc_id.
-func withObjectName(args json.RawMessage) (json.RawMessage, error) {
-	members := map[string]string{"object_name": ""}
-	if err := json.Unmarshal(args, &members); err != nil {
-		return nil, err
+func withObjectName(send bridge.Handler) bridge.Handler {
+	return func(ctx context.Context, req *bridge.Request) (*bridge.Result, error) {
+		members := map[string]string{"object_name": ""}
+		if err := json.Unmarshal(req.Args, &members); err != nil {
+			return nil, err
+		}
+		req.Args, _ = json.Marshal(members) // strings always marshal
+		return send(ctx, req)
 	}
-	return json.Marshal(members)
+}
+
+// explainUnset says what a setter's success: false means. The mod's other refusals have a code and a reason.
+func explainUnset(send bridge.Handler) bridge.Handler {
+	return func(ctx context.Context, req *bridge.Request) (*bridge.Result, error) {
+		result, err := send(ctx, req)
+		if refusal := new(link.GameError); errors.As(err, &refusal) && refusal.Code == "" {
+			err = fmt.Errorf("nothing was done. The mod can only set a member to null, or set one of type object. "+
+				"s1_set_active turns an object or a component on or off.\n%w", err)
+		}
+		return result, err
+	}
 }

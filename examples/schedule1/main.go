@@ -13,8 +13,9 @@ import (
 const instructions = `These tools read and change a running game of Schedule I, through the S1MCPServer mod.
 The mod takes one request every 10.5 seconds. Call one tool at a time, and prefer one broad call to several narrow ones.
 A batch of more than four calls needs its timeout argument: allow 11 seconds a call.
-A tool described as STUB returns placeholder data or reports success without acting. One described as BROKEN cannot do its job.
-To explore, find an object with s1_find_gameobjects, list its parts with s1_list_components, then read one with s1_inspect_component.
+A tool described as STUB does nothing. One described as BROKEN does only a small part of its job.
+To explore, find an object with s1_find_gameobjects, list its parts with s1_list_components,
+then read one with s1_inspect_component.
 game_status shows the connection at once, and costs no request.`
 
 func main() { cli.Main(newApp()) }
@@ -22,7 +23,8 @@ func main() { cli.Main(newApp()) }
 func newApp() cli.App {
 	s := new(settings)
 	return cli.App{
-		Name: "schedule1", Instructions: instructions, Game: "127.0.0.1:8765", Probe: link.Request{Method: "get_game_state"},
+		Name: "schedule1", Instructions: instructions,
+		Game: "127.0.0.1:8765", Probe: link.Request{Method: "get_game_state"},
 		Flags: s.define, Defaults: s.readConfig, Setup: s.setup,
 		Sim: cli.Simulator(func() (*sim.Server, error) { return sim.Start(nil) }),
 	}
@@ -41,9 +43,7 @@ func (s *settings) setup(b *bridge.Bridge, env cli.Env) error {
 			Hint: "Start Schedule I with MelonLoader and the S1MCPServer mod, or call s1_launch_game.",
 		})
 	})
-	addGameTools(b, game)
-	addReflectionTools(b, game)
 	addProcessTools(b, &launcher{settings: s, game: game, standIn: env.Sim || env.Replay})
 	addDocsTool(b, docs{url: s.docsURL, offline: env.Replay})
-	return addTranslatedTools(b, game)
+	return addModTools(b, game)
 }

@@ -46,9 +46,9 @@ func TestProgram(t *testing.T) {
 	})
 	t.Run("a recording answers in place of the game", func(t *testing.T) {
 		file := filepath.Join(t.TempDir(), "calls.jsonl")
-		live := output(t, "--sim", "--record", file, "call", "s1_get_building", "building_id=barn")
-		contains(t, live, "Barn")
-		if replayed := output(t, "--replay", file, "call", "s1_get_building", "building_id=barn"); replayed != live {
+		live := output(t, "--sim", "--record", file, "call", "s1_get_npc", "npc_id=kyle_cooley")
+		contains(t, live, "Kyle")
+		if replayed := output(t, "--replay", file, "call", "s1_get_npc", "npc_id=kyle_cooley"); replayed != live {
 			t.Errorf("replayed %s, recorded %s", replayed, live)
 		}
 	})

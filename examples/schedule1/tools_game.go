@@ -1,6 +1,6 @@
 package main
 
-import "github.com/gamebridge/gamebridge/bridge"
+import "github.com/gamebridge/gamebridge/schema"
 
 // The arguments of the tools for NPCs, the player, items, places and saves.
 type (
@@ -66,95 +66,62 @@ type (
 	}
 )
 
-func addGameTools(b *bridge.Bridge, game *bridge.Game) {
-	forward[npcFilter](b, game, bridge.Tool{
-		Name: "s1_list_npcs", ReadOnly: true,
-		Description: "List the NPCs, each with id, name, position, health and whether it is conscious.",
-	})
-	forward[npc](b, game, bridge.Tool{
-		Name: "s1_get_npc", ReadOnly: true,
-		Description: "Get one NPC's name, position, health, consciousness and GameObject name.",
-	})
-	forward[npc](b, game, bridge.Tool{
-		Name: "s1_get_npc_position", ReadOnly: true,
-		Description: "STUB: the mod answers with the origin for any id. s1_get_npc has the real position.",
-	})
-	forward[npcMove](b, game, bridge.Tool{
-		Name: "s1_teleport_npc", Destructive: true, Idempotent: true,
-		Description: "STUB: meant to move an NPC. The mod checks the arguments and reports success, and nobody moves.",
-	})
-	forward[npcHealth](b, game, bridge.Tool{
-		Name: "s1_set_npc_health", Destructive: true, Idempotent: true,
-		Description: "STUB and BROKEN: meant to set an NPC's health. The mod refuses every number.",
-	})
+var gameTools = []modTool{
+	{"s1_list_npcs", reads, schema.For[npcFilter],
+		"List the NPCs, each with id, name, position, health and whether it is conscious."},
+	{"s1_get_npc", reads, schema.For[npc],
+		"Get one NPC's name, position, health, consciousness and GameObject name."},
 
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_get_player", ReadOnly: true,
-		Description: "Get the player's position, rotation, health, money and network role. A save must be loaded.",
-	})
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_get_player_inventory", ReadOnly: true,
-		Description: "List the items on the player's hotbar. The mod may never answer if it cannot turn an item into JSON.",
-	})
-	forward[place](b, game, bridge.Tool{
-		Name: "s1_teleport_player", Destructive: true, Idempotent: true,
-		Description: "Move the player to a point in the world.",
-	})
-	forward[itemStack](b, game, bridge.Tool{
-		Name: "s1_add_item_to_player", Additive: true,
-		Description: "STUB: meant to give the player an item. The mod checks the id and reports success, and adds nothing.",
-	})
+	{"s1_get_player", reads, schema.For[none],
+		"Get the player's position, rotation, health, money and network role. A save must be loaded."},
+	{"s1_get_player_inventory", reads, schema.For[none],
+		"List the items on the player's hotbar. The mod may never answer if it cannot turn an item into JSON."},
+	{"s1_teleport_player", sets, schema.For[place],
+		"Move the player to a point in the world."},
 
-	forward[itemFilter](b, game, bridge.Tool{
-		Name: "s1_list_items", ReadOnly: true,
-		Description: "List every kind of item, with id, name, description and stack limit. Category and price are placeholders.",
-	})
-	forward[item](b, game, bridge.Tool{
-		Name: "s1_get_item", ReadOnly: true,
-		Description: "Get one kind of item by its id. Category, price and legal status are placeholders.",
-	})
-	forward[itemDrop](b, game, bridge.Tool{
-		Name: "s1_spawn_item", Additive: true,
-		Description: "STUB: meant to put an item in the world. The mod checks the arguments and reports success, and nothing appears.",
-	})
+	{"s1_list_items", reads, schema.For[itemFilter],
+		"List every kind of item, with id, name, description and stack limit. Category and price are " +
+			"placeholders."},
+	{"s1_get_item", reads, schema.For[item],
+		"Get one kind of item by its id. Category, price and legal status are placeholders."},
 
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_list_properties", ReadOnly: true,
-		Description: "STUB: meant to list the properties. The mod's list is always empty; try s1_find_gameobjects.",
-	})
-	forward[property](b, game, bridge.Tool{
-		Name: "s1_get_property", ReadOnly: true,
-		Description: "STUB: meant to describe a property and who is inside. The mod echoes the id or name with placeholders.",
-	})
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_list_buildings", Method: "list_properties", ReadOnly: true,
-		Description: "STUB: s1_list_properties under another name. The mod's list is always empty.",
-	})
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_list_vehicles", ReadOnly: true,
-		Description: "STUB: meant to list the vehicles. The mod's list is always empty; try s1_find_gameobjects.",
-	})
-	forward[vehicle](b, game, bridge.Tool{
-		Name: "s1_get_vehicle", ReadOnly: true,
-		Description: "STUB: meant to describe a vehicle. The mod answers with placeholders for any id.",
-	})
+	{"s1_get_game_state", reads, schema.For[none],
+		"Get the current scene, the network role and the loaded mods. game_time is always 0."},
+	{"s1_capture_logs", reads, schema.For[logFilter],
+		"Read MelonLoader's log, filtered by time, keyword and patterns. Set a line limit: without one the " +
+			"whole file comes back, and the mod logs each reply, so the next capture is larger still."},
+	{"s1_list_saves", reads, schema.For[none],
+		"List the save slots that are in use."},
+	{"s1_load_save", changes, schema.For[saveSlot],
+		"Load a save. The current game is left without saving. The reply comes when loading starts; " +
+			"s1_get_game_state shows the scene Main once it is over."},
+}
 
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_get_game_state", ReadOnly: true,
-		Description: "Get the current scene, the network role and the loaded mods. game_time is always 0.",
-	})
-	forward[logFilter](b, game, bridge.Tool{
-		Name: "s1_capture_logs", ReadOnly: true,
-		Description: "Read MelonLoader's log, filtered by time, keyword and patterns. Set a line limit: without one the whole file " +
-			"comes back, and the mod logs each reply, so the next capture is larger still.",
-	})
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_list_saves", ReadOnly: true,
-		Description: "List the save slots that are in use.",
-	})
-	forward[saveSlot](b, game, bridge.Tool{
-		Name: "s1_load_save", Destructive: true,
-		Description: "Load a save. The current game is left without saving. The reply comes when loading starts; s1_get_game_state " +
-			"shows the scene Main once it is over.",
-	})
+// stubs are the tools to which the mod would answer with a placeholder, a false success or a bare failure.
+// They are never sent, which also saves the mod's pause.
+var stubs = []modTool{
+	{"s1_get_npc_position", reads, schema.For[npc],
+		"The mod would give the origin for every NPC. s1_get_npc has the real position."},
+	{"s1_teleport_npc", sets, schema.For[npcMove],
+		"The mod cannot move an NPC. s1_teleport_player moves the player."},
+	{"s1_set_npc_health", sets, schema.For[npcHealth],
+		"The mod cannot set an NPC's health, with this tool or any other."},
+	{"s1_add_item_to_player", adds, schema.For[itemStack],
+		"The mod cannot give the player an item, with this tool or any other."},
+	{"s1_spawn_item", adds, schema.For[itemDrop],
+		"The mod cannot put an item in the world, with this tool or any other."},
+	{"s1_list_properties", reads, schema.For[none],
+		"The mod cannot list the properties. Search for their objects by name with s1_find_gameobjects."},
+	{"s1_get_property", reads, schema.For[property],
+		"The mod cannot describe a property. Use s1_find_gameobjects, then s1_inspect_object."},
+	{"s1_list_buildings", reads, schema.For[none],
+		"The mod cannot list the buildings. Search for their objects by name with s1_find_gameobjects."},
+	{"s1_get_building", reads, schema.For[building],
+		"The mod cannot describe a building. Use s1_find_gameobjects, then s1_inspect_object."},
+	{"s1_list_vehicles", reads, schema.For[none],
+		"The mod cannot list the vehicles. Search for their objects by name with s1_find_gameobjects."},
+	{"s1_get_vehicle", reads, schema.For[vehicle],
+		"The mod cannot describe a vehicle. Use s1_find_gameobjects, then s1_inspect_object."},
+	{"s1_set_transform", sets, schema.For[transformChange],
+		"The mod cannot move, turn or scale a GameObject. s1_teleport_player moves the player."},
 }

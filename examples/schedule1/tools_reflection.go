@@ -3,7 +3,7 @@ package main
 import (
 	"encoding/json"
 
-	"github.com/gamebridge/gamebridge/bridge"
+	"github.com/gamebridge/gamebridge/schema"
 )
 
 // The arguments of the tools that reach Unity objects and .NET types by name.
@@ -117,101 +117,59 @@ type (
 	}
 )
 
-func addReflectionTools(b *bridge.Bridge, game *bridge.Game) {
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_list_scenes", ReadOnly: true,
-		Description: "List the loaded scenes, each with its number of root objects.",
-	})
-	forward[none](b, game, bridge.Tool{
-		Name: "s1_get_scene_objects", ReadOnly: true,
-		Description: "List the objects of every scene by name and path. The list can be very long.",
-	})
-	forward[sceneFilter](b, game, bridge.Tool{
-		Name: "s1_get_scene_hierarchy", ReadOnly: true,
-		Description: "Get the tree of GameObjects in one scene or all. It can be very large, so start with a small max_depth.",
-	})
-	forward[object](b, game, bridge.Tool{
-		Name: "s1_get_hierarchy", ReadOnly: true,
-		Description: "Get the names of a GameObject's parent and children.",
-	})
-	forward[objectFilter](b, game, bridge.Tool{
-		Name: "s1_find_gameobjects", ReadOnly: true,
-		Description: "Find up to 1000 GameObjects, inactive ones too, with their transforms and component names.",
-	})
-	forward[exactComponent](b, game, bridge.Tool{
-		Name: "s1_find_objects_by_type", ReadOnly: true,
-		Description: "Find the objects that have a component of one type, with their paths and positions.",
-	})
+var reflectionTools = []modTool{
+	{"s1_list_scenes", reads, schema.For[none],
+		"List the loaded scenes, each with its number of root objects."},
+	{"s1_get_scene_objects", reads, schema.For[none],
+		"List the objects of every scene by name and path. The list can be very long."},
+	{"s1_get_scene_hierarchy", reads, schema.For[sceneFilter],
+		"Get the tree of GameObjects in one scene or all. It can be very large, so start with a small max_depth."},
+	{"s1_get_hierarchy", reads, schema.For[object],
+		"Get the names of a GameObject's parent and children."},
+	{"s1_find_gameobjects", reads, schema.For[objectFilter],
+		"Find up to 1000 GameObjects, inactive ones too, with their transforms and component names."},
+	{"s1_find_objects_by_type", reads, schema.For[exactComponent],
+		"Find the objects that have a component of one type, with their paths and positions."},
 
-	forward[objectView](b, game, bridge.Tool{
-		Name: "s1_inspect_object", ReadOnly: true,
-		Description: "Get a GameObject's transform, children and components, with up to 20 public properties and 20 fields of each.",
-	})
-	forward[target](b, game, bridge.Tool{
-		Name: "s1_list_components", ReadOnly: true,
-		Description: "List the components of a GameObject or an NPC. Give object_name or npc_id.",
-	})
-	forward[objectComponent](b, game, bridge.Tool{
-		Name: "s1_get_component_by_type", ReadOnly: true,
-		Description: "Check that a GameObject has a component, and get the component's type name.",
-	})
-	forward[componentView](b, game, bridge.Tool{
-		Name: "s1_inspect_component", ReadOnly: true,
-		Description: "Read a component's fields and properties, private ones too. With neither object_name nor npc_id, the first such " +
-			"component in the game is read. A miss suggests similar names.",
-	})
+	{"s1_inspect_object", reads, schema.For[objectView],
+		"Get a GameObject's transform, children and components, with up to 20 public properties and 20 " +
+			"fields of each."},
+	{"s1_list_components", reads, schema.For[target],
+		"List the components of a GameObject or an NPC. Give object_name or npc_id."},
+	{"s1_get_component_by_type", reads, schema.For[objectComponent],
+		"Check that a GameObject has a component, and get the component's type name."},
+	{"s1_inspect_component", reads, schema.For[componentView],
+		"Read a component's fields and properties, private ones too. With neither object_name nor npc_id, " +
+			"the first such component in the game is read. A miss suggests similar names."},
+	{"s1_get_member_value", reads, schema.For[memberPath],
+		"Read one value at the end of a path of members. Give object_name or npc_id. A member that is null " +
+			"is reported as not found."},
 
-	forward[typeFilter](b, game, bridge.Tool{
-		Name: "s1_search_types", ReadOnly: true,
-		Description: "Find up to 100 .NET types by name, with full name, base type and interfaces.",
-	})
-	forward[memberFilter](b, game, bridge.Tool{
-		Name: "s1_list_members", ReadOnly: true,
-		Description: "List the fields, properties and methods of a type, without values.",
-	})
-	forward[exactType](b, game, bridge.Tool{
-		Name: "s1_inspect_type", ReadOnly: true,
-		Description: "Describe a type in full: its kind, base type, interfaces, fields, properties and method signatures.",
-	})
+	{"s1_search_types", reads, schema.For[typeFilter],
+		"Find up to 100 .NET types by name, with full name, base type and interfaces."},
+	{"s1_list_members", reads, schema.For[memberFilter],
+		"List the fields, properties and methods of a type, without values."},
+	{"s1_inspect_type", reads, schema.For[exactType],
+		"Describe a type in full: its kind, base type, interfaces, fields, properties and method signatures."},
 
-	forward[field](b, game, bridge.Tool{
-		Name: "s1_get_field", ReadOnly: true,
-		Description: "Read a field of a GameObject or its component. An unknown name reads as null.",
-	})
-	forward[fieldChange](b, game, bridge.Tool{
-		Name: "s1_set_field", Destructive: true,
-		Description: "BROKEN: meant to set a field. The mod does not convert the value, so this fails unless the member's type is " +
-			"object or the value is null, which clears the member.",
-	})
-	forward[componentProperty](b, game, bridge.Tool{
-		Name: "s1_get_component_property", ReadOnly: true,
-		Description: "Read a property of a GameObject or its component. An unknown name reads as null.",
-	})
-	forward[propertyChange](b, game, bridge.Tool{
-		Name: "s1_set_component_property", Destructive: true,
-		Description: "BROKEN: meant to set a property. The mod does not convert the value, so this fails unless the member's type is " +
-			"object or the value is null, which clears the member.",
-	})
-	forward[methodCall](b, game, bridge.Tool{
-		Name: "s1_call_method", Destructive: true,
-		Description: "Run a method of a GameObject or its component. The mod passes no parameters, so only a method that takes none " +
-			"runs. A null result may mean a void method, an exception or no such method.",
-	})
-	forward[part](b, game, bridge.Tool{
-		Name: "s1_is_active", ReadOnly: true,
-		Description: "Tell whether a GameObject or its component is on. An inactive GameObject is reported as not found.",
-	})
-	forward[activation](b, game, bridge.Tool{
-		Name: "s1_set_active", Destructive: true,
-		Description: "Turn a GameObject or its component on or off. A GameObject that is turned off cannot be found again to turn it " +
-			"on.",
-	})
-	forward[object](b, game, bridge.Tool{
-		Name: "s1_get_transform", ReadOnly: true,
-		Description: "Get a GameObject's position, rotation and scale.",
-	})
-	forward[transformChange](b, game, bridge.Tool{
-		Name: "s1_set_transform", Destructive: true, Idempotent: true,
-		Description: "BROKEN: meant to move, turn or scale a GameObject. The mod ignores all three and always fails.",
-	})
+	{"s1_get_field", reads, schema.For[field],
+		"Read a field of a GameObject or its component. An unknown name reads as null."},
+	{"s1_set_field", changes, schema.For[fieldChange],
+		"BROKEN: meant to set a field. The mod does not convert the value, so this fails unless the member's " +
+			"type is object or the value is null, which clears the member."},
+	{"s1_get_component_property", reads, schema.For[componentProperty],
+		"Read a property of a GameObject or its component. An unknown name reads as null."},
+	{"s1_set_component_property", changes, schema.For[propertyChange],
+		"BROKEN: meant to set a property. The mod does not convert the value, so this fails unless the " +
+			"member's type is object or the value is null, which clears the member."},
+	{"s1_call_method", runsAnything, schema.For[methodCall],
+		"Run a method of a GameObject or its component. The mod passes no parameters, so only a method that " +
+			"takes none runs. A null result may mean a void method, an exception or no such method."},
+	{"s1_is_active", reads, schema.For[part],
+		"Tell whether a GameObject or its component is on. An inactive GameObject is reported as not found."},
+	{"s1_set_active", changes, schema.For[activation],
+		"Turn a GameObject or its component on or off. A GameObject that is turned off cannot be found again " +
+			"to turn it on."},
+	{"s1_get_transform", reads, schema.For[object],
+		"Get a GameObject's position, rotation and scale."},
 }
