@@ -21,34 +21,18 @@ import (
 
 const maxConfigBytes = 1 << 20
 
-// A setting says which flag a key of config.json stands for, and how its value
-// becomes the flag's.
-type setting struct {
-	flag    string
-	convert func(string) (string, error)
-}
-
-// configKeys returns the Python client's keys, for a file in dir.
-func configKeys(dir string) map[string]setting {
-	folder := func(v string) (string, error) {
-		if !filepath.IsAbs(v) {
-			v = filepath.Join(dir, v)
-		}
-		return v, nil
-	}
-	text := func(v string) (string, error) { return v, nil }
-	return map[string]setting{
-		"host":                          {"game-host", text},
-		"port":                          {"game-port", portNumber},
-		"log_level":                     {"log-level", logLevel},
-		"connection_timeout":            {"connect-timeout", seconds},
-		"reconnect_delay":               {"connect-wait", twoDelays},
-		"game_il2cpp_path":              {"game-il2cpp-path", folder},
-		"game_mono_path":                {"game-mono-path", folder},
-		"game_executable":               {"game-executable", text},
-		"game_startup_timeout":          {"startup-timeout", seconds},
-		"game_connection_poll_interval": {"poll-interval", seconds},
-	}
+// configFlags gives the flag for each key of the Python client's config.json.
+var configFlags = map[string]string{
+	"host":                          "game-host",
+	"port":                          "game-port",
+	"log_level":                     "log-level",
+	"connection_timeout":            "connect-timeout",
+	"reconnect_delay":               "connect-wait",
+	"game_il2cpp_path":              "game-il2cpp-path",
+	"game_mono_path":                "game-mono-path",
+	"game_executable":               "game-executable",
+	"game_startup_timeout":          "startup-timeout",
+	"game_connection_poll_interval": "poll-interval",
 }
 
 // readConfig returns the flags that the settings file sets. The file may be
@@ -81,22 +65,16 @@ func (s *settings) parseConfig(r io.Reader) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, flags := configKeys(filepath.Dir(s.config)), map[string]string{}
+	flags := map[string]string{}
 	for key, value := range doc.All() {
-		known, ok := keys[strings.ToLower(strings.TrimSpace(key.Str))]
-		if !ok {
+		flag, known := configFlags[strings.ToLower(strings.TrimSpace(key.Str))]
+		switch {
+		case !known:
 			s.unknownKeys = append(s.unknownKeys, key.Str)
-			continue
-		}
-		switch text := strings.TrimSpace(value.String()); {
-		case flags[known.flag] != "":
+		case flags[flag] != "":
 			err = errors.New("the key is given twice; keep one")
-		case value.Type == gjson.JSON || value.IsBool():
-			err = errors.New("want text or a number")
-		case strings.ContainsAny(text, "\b\f\n\r\t"):
-			err = errors.New(`it holds a control character; write each \ as \\`)
-		case text != "":
-			flags[known.flag], err = known.convert(text)
+		default:
+			flags[flag], err = s.flagValue(flag, value)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%q is %.200s: %w", key.Str, value.Raw, err)
@@ -105,8 +83,37 @@ func (s *settings) parseConfig(r io.Reader) (map[string]string, error) {
 	return flags, nil
 }
 
+// flagValue writes a value of the file as the flag takes it. The flag does the rest of the checking.
+func (s *settings) flagValue(flag string, value gjson.Result) (string, error) {
+	text := strings.TrimSpace(value.String())
+	switch {
+	case text == "":
+		return "", nil
+	case value.Type == gjson.JSON || value.IsBool():
+		return "", errors.New("want text or a number")
+	case strings.ContainsAny(text, "\b\f\n\r\t"):
+		return "", errors.New(`it holds a control character; write each \ as \\`)
+	case strings.HasSuffix(flag, "-path") && !filepath.IsAbs(text):
+		return filepath.Join(filepath.Dir(s.config), text), nil
+	case flag == "connect-wait": // the Python client made three attempts, with two delays between them
+		return duration(text, 2*time.Second)
+	case flag == "connect-timeout", flag == "startup-timeout", flag == "poll-interval":
+		return duration(text, time.Second)
+	}
+	return text, nil
+}
+
+func duration(count string, unit time.Duration) (string, error) {
+	n, err := strconv.ParseFloat(count, 64)
+	if err != nil || math.IsNaN(n) || n < 0 || n > 86400 {
+		return "", errors.New("want a number of seconds up to 86400, like 2.5")
+	}
+	return time.Duration(n * float64(unit)).String(), nil
+}
+
 func readObject(r io.Reader) (none gjson.Result, _ error) {
-	doc, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxConfigBytes+1))
+	text := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	doc, err := io.ReadAll(io.LimitReader(text, maxConfigBytes+1))
 	if err != nil {
 		return none, err
 	}
@@ -119,50 +126,11 @@ func readObject(r io.Reader) (none gjson.Result, _ error) {
 	}
 	var syntax *json.SyntaxError
 	if errors.As(json.Unmarshal(doc, new(json.RawMessage)), &syntax) {
-		return none, fmt.Errorf(`line %d: %w; JSON takes no comments or trailing commas, and each \ in a path is written \\`,
+		return none, fmt.Errorf(`line %d: %w; JSON takes no comments or trailing commas, and a \ is written \\`,
 			line(max(int(syntax.Offset)-1, 0)), syntax)
 	}
 	if object := gjson.ParseBytes(doc); object.IsObject() {
 		return object, nil
 	}
 	return none, errors.New(`line 1: want an object, like {"port": 8765}`)
-}
-
-func portNumber(v string) (string, error) {
-	n, err := strconv.ParseFloat(v, 64)
-	if err != nil || n != math.Trunc(n) || n < 1 || n > math.MaxUint16 {
-		return "", errors.New("want a whole number from 1 to 65535")
-	}
-	return strconv.Itoa(int(n)), nil
-}
-
-func logLevel(v string) (string, error) {
-	switch v = strings.ToLower(v); v {
-	case "debug", "info", "warn", "warning", "error":
-		return strings.TrimSuffix(v, "ing"), nil
-	}
-	return "", errors.New("want DEBUG, INFO, WARNING or ERROR")
-}
-
-func seconds(v string) (string, error) {
-	d, err := parseSeconds(v)
-	if err == nil && d == 0 {
-		err = errors.New("want more than 0 seconds")
-	}
-	return d.String(), err
-}
-
-// twoDelays is how long the Python client's three attempts took. The link spaces
-// its own attempts.
-func twoDelays(v string) (string, error) {
-	d, err := parseSeconds(v)
-	return (2 * d).String(), err
-}
-
-func parseSeconds(v string) (time.Duration, error) {
-	n, err := strconv.ParseFloat(v, 64)
-	if err != nil || math.IsNaN(n) || n < 0 || n > 86400 {
-		return 0, errors.New("want a number of seconds up to 86400, like 2.5")
-	}
-	return time.Duration(n * float64(time.Second)), nil
 }

@@ -95,13 +95,8 @@ func TestABrokenConfigNamesTheLineOrKey(t *testing.T) {
 		"{\n\"host\":\"\xe9\"}":                  "line 2: the text is in an unknown encoding",
 		"{\n\n" + `"game_mono_path":"C:\Games"}`: `line 3`,
 		`{"game_mono_path":"C:\temp"}`:           `"game_mono_path" is "C:\temp": it holds a control character`,
-		`{"port":"eighty"}`:                      `"port" is "eighty"`,
-		`{"port":70000}`:                         `"port" is 70000`,
-		`{"port":80.5}`:                          `"port" is 80.5`,
 		`{"port":1,"Port":2}`:                    `"Port" is 2: the key is given twice`,
 		`{"host":["a"]}`:                         `"host" is ["a"]`,
-		`{"log_level":"LOUD"}`:                   `"log_level" is "LOUD"`,
-		`{"connection_timeout":0}`:               `"connection_timeout" is 0`,
 		`{"reconnect_delay":"NaN"}`:              `"reconnect_delay" is "NaN"`,
 		`{"game_startup_timeout":"1,5"}`:         `"game_startup_timeout" is "1,5"`,
 		strings.Repeat(" ", maxConfigBytes+1):    "over 1 MiB",
@@ -110,6 +105,22 @@ func TestABrokenConfigNamesTheLineOrKey(t *testing.T) {
 		status, out := run(t, newApp(), "--config", file, "tools")
 		if contains(t, out, file, want); status == 0 {
 			t.Errorf("%.50q was accepted", content)
+		}
+	}
+}
+
+func TestAValueInTheConfigIsCheckedAsItsFlagIs(t *testing.T) {
+	for content, want := range map[string]string{
+		`{"port":"eighty"}`:        `"eighty" for --game-port`,
+		`{"port":70000}`:           `"70000" for --game-port`,
+		`{"port":80.5}`:            `"80.5" for --game-port`,
+		`{"log_level":"LOUD"}`:     `"LOUD" for --log-level`,
+		`{"connection_timeout":0}`: "--connect-timeout",
+	} {
+		status, out := run(t, newApp(), "--config", writeFile(t, "config.json", content), "tools")
+		contains(t, out, want)
+		if status != 2 {
+			t.Errorf("%s gave the status %d", content, status)
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/launch"
-	"github.com/gamebridge/gamebridge/transport/link"
 )
 
 type launchOptions struct {
@@ -30,12 +29,15 @@ type launcher struct {
 	ours *launch.Launcher // of the last game that we started
 }
 
-var errStandIn = errors.New("with --sim or --replay there is no game process, and none is started or ended; the other tools work as they are")
+var errStandIn = errors.New("with --sim or --replay there is no game process, and none is started or ended; " +
+	"the other tools work as they are")
 
 func addProcessTools(b *bridge.Bridge, l *launcher) {
 	bridge.Add(b, bridge.Tool{
-		Name: "s1_launch_game", Additive: true, Idempotent: true, ClosedWorld: true, Timeout: l.startupTimeout + 10*time.Second,
-		Description: "Start the game on the bridge's machine, unless it is running. It takes about 20 seconds to reach the menu; then use s1_load_save.",
+		Name: "s1_launch_game", Additive: true, Idempotent: true, ClosedWorld: true,
+		Timeout: l.startupTimeout + 10*time.Second,
+		Description: "Start the game on the bridge's machine, unless it is running. " +
+			"It takes about 20 seconds to reach the menu; then use s1_load_save.",
 	}, l.launch)
 	bridge.Add(b, bridge.Tool{
 		Name: "s1_close_game", Destructive: true, Idempotent: true, ClosedWorld: true, Timeout: 15 * time.Second,
@@ -43,7 +45,8 @@ func addProcessTools(b *bridge.Bridge, l *launcher) {
 	}, l.close)
 	bridge.Add(b, bridge.Tool{
 		Name: "s1_get_game_process_info", ReadOnly: true, ClosedWorld: true,
-		Description: "Tell whether the game is running on the bridge's machine, with each process's id, CPU seconds, memory and start time.",
+		Description: "Tell whether the game is running on the bridge's machine, " +
+			"with each process's id, CPU seconds, memory and start time.",
 	}, l.info)
 }
 
@@ -53,11 +56,12 @@ func (l *launcher) launch(ctx context.Context, in launchOptions) (string, error)
 	}
 	dir := map[string]string{"il2cpp": l.il2cppPath, "mono": l.monoPath}[in.Version]
 	if dir == "" {
-		return "", fmt.Errorf("the %s build's folder is not set; give the bridge --game-%[1]s-path, or game_%[1]s_path in config.json", in.Version)
+		return "", fmt.Errorf("the %s build's folder is not set; "+
+			"give the bridge --game-%[1]s-path, or game_%[1]s_path in config.json", in.Version)
 	}
 	opts := &launch.Options{
 		Command: []string{filepath.Join(dir, l.executable)}, Dir: dir, StopWait: 3 * time.Second,
-		Ready: link.Request{Method: "get_game_state"}, ReadyEvery: l.pollInterval, // the mod's port opens long before the game runs
+		Ready: probe, ReadyEvery: l.pollInterval, // the mod's port opens long before the game runs
 	}
 	if _, err := os.Stat(opts.Command[0]); err != nil {
 		return "", fmt.Errorf("%w; check --game-%s-path and --game-executable", err, in.Version)
@@ -71,20 +75,23 @@ func (l *launcher) launch(ctx context.Context, in launchOptions) (string, error)
 		return "", err
 	}
 	started := fmt.Sprintf("Started %s as process %d", opts.Command[0], pid)
-	if _, err := os.Stat(filepath.Join(dir, "MelonLoader", "Il2CppAssemblies")); err == nil && in.Version == "mono" {
+	_, err = os.Stat(filepath.Join(dir, "MelonLoader", "Il2CppAssemblies"))
+	if err == nil && in.Version == "mono" {
 		started += " (the folder looks like the IL2CPP build)"
 	}
 	if !in.Wait {
 		return started + ".", nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, l.startupTimeout, fmt.Errorf("the mod did not answer within %v", l.startupTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, l.startupTimeout,
+		fmt.Errorf("the mod did not answer within %v", l.startupTimeout))
 	defer cancel()
 	began := time.Now()
 	state, err := process.Await(ctx, l.game)
 	if err != nil {
-		return "", fmt.Errorf("%s, but %w\nSee game_status, and Latest.log in the game's MelonLoader folder", started, err)
+		return "", fmt.Errorf("%s, but %w\nSee game_status, and Latest.log in the game's MelonLoader folder",
+			started, err)
 	}
-	return fmt.Sprintf("%s. The mod answered after %v: %s", started, time.Since(began).Round(100*time.Millisecond), state), nil
+	return fmt.Sprintf("%s. The mod answered after %.1fs: %s", started, time.Since(began).Seconds(), state), nil
 }
 
 // start also looks for a game that the user has started.
@@ -96,7 +103,7 @@ func (l *launcher) start(ctx context.Context, process *launch.Launcher) (pid int
 		return 0, err
 	}
 	if len(found) > 0 {
-		return 0, fmt.Errorf("the game is already running as process %d; use it, or call s1_close_game first", found[0].Pid)
+		return 0, fmt.Errorf("the game is already running as process %d; use it, or call s1_close_game", found[0].Pid)
 	}
 	if pid, err = process.Start(ctx, l.game); err != nil {
 		return 0, fmt.Errorf("%w; if the game needs Proton or Wine, start it yourself", err)

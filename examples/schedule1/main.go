@@ -18,13 +18,14 @@ To explore, find an object with s1_find_gameobjects, list its parts with s1_list
 then read one with s1_inspect_component.
 game_status shows the connection at once, and costs no request.`
 
+var probe = link.Request{Method: "get_game_state"}
+
 func main() { cli.Main(newApp()) }
 
 func newApp() cli.App {
 	s := new(settings)
 	return cli.App{
-		Name: "schedule1", Instructions: instructions,
-		Game: "127.0.0.1:8765", Probe: link.Request{Method: "get_game_state"},
+		Name: "schedule1", Instructions: instructions, Game: "127.0.0.1:8765", Probe: probe,
 		Flags: s.define, Defaults: s.readConfig, Setup: s.setup,
 		Sim: cli.Simulator(func() (*sim.Server, error) { return sim.Start(nil) }),
 	}
@@ -44,6 +45,6 @@ func (s *settings) setup(b *bridge.Bridge, env cli.Env) error {
 		})
 	})
 	addProcessTools(b, &launcher{settings: s, game: game, standIn: env.Sim || env.Replay})
-	addDocsTool(b, docs{url: s.docsURL, offline: env.Replay})
+	addDocsTool(b, s.docsURL, env.Replay)
 	return addModTools(b, game)
 }

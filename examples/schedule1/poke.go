@@ -44,39 +44,30 @@ func newPoker(c transport.Conn, p pace) *poker {
 
 func (k *poker) Send(msg []byte) error {
 	k.mu.Lock()
-	k.id, k.left = gjson.GetBytes(head(msg), "id").Int(), k.pace.limit
+	k.id = gjson.GetBytes(head(msg), "id").Int()
+	k.left = k.pace.limit
 	k.timer.Reset(k.pace.overdue)
 	k.mu.Unlock()
-	err := k.Conn.Send(msg)
-	if err != nil {
-		k.stop()
-	}
-	return err
+	return k.Conn.Send(msg) // if it fails, the link calls Close
 }
 
 func (k *poker) Receive() ([]byte, error) {
 	msg, err := k.Conn.Receive()
-	if start := head(msg); err == nil && gjson.GetBytes(start, "result.type").Str != heartbeatType {
-		k.mu.Lock()
-		if gjson.GetBytes(start, "id").Int() == k.id {
-			k.left = 0
-			k.timer.Stop()
-		}
-		k.mu.Unlock()
+	start := head(msg)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if gjson.GetBytes(start, "id").Int() == k.id && gjson.GetBytes(start, "result.type").Str != heartbeatType {
+		k.left = 0
 	}
 	return msg, err
 }
 
 func (k *poker) Close() error {
-	k.stop()
-	return k.Conn.Close()
-}
-
-func (k *poker) stop() {
 	k.mu.Lock()
-	defer k.mu.Unlock()
 	k.left = 0
 	k.timer.Stop()
+	k.mu.Unlock()
+	return k.Conn.Close()
 }
 
 func (k *poker) poke() {

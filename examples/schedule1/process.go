@@ -16,18 +16,10 @@ import (
 )
 
 type processReport struct {
-	Running   bool          `json:"running"`
-	Count     int           `json:"process_count"`
-	Processes []processInfo `json:"processes"`
-	Note      string        `json:"note,omitempty"`
-}
-
-// processInfo leaves out what the system does not let us read.
-type processInfo struct {
-	PID      int32     `json:"pid"`
-	CPUTime  *float64  `json:"cpu_time,omitempty"`
-	MemoryMB *float64  `json:"memory_mb,omitempty"`
-	Started  time.Time `json:"start_time,omitzero"`
+	Running   bool             `json:"running"`
+	Count     int              `json:"process_count"`
+	Processes []map[string]any `json:"processes"`
+	Note      string           `json:"note,omitempty"`
 }
 
 // findProcesses returns the living processes, other than this one, whose whole
@@ -38,7 +30,8 @@ func findProcesses(ctx context.Context, name string) ([]*process.Process, error)
 		return nil, fmt.Errorf("listing processes: %w", err)
 	}
 	return slices.DeleteFunc(all, func(p *process.Process) bool {
-		if got, err := p.NameWithContext(ctx); err != nil || !strings.EqualFold(got, name) || int(p.Pid) == os.Getpid() {
+		got, err := p.NameWithContext(ctx)
+		if err != nil || !strings.EqualFold(got, name) || int(p.Pid) == os.Getpid() {
 			return true
 		}
 		status, _ := p.StatusWithContext(ctx) // Windows has none, and no zombies
@@ -47,32 +40,27 @@ func findProcesses(ctx context.Context, name string) ([]*process.Process, error)
 }
 
 func (l *launcher) info(ctx context.Context, _ none) (processReport, error) {
-	report := processReport{Processes: []processInfo{}}
+	report := processReport{Processes: []map[string]any{}}
 	if l.standIn {
 		report.Note = errStandIn.Error()
 		return report, nil
 	}
 	found, err := findProcesses(ctx, l.executable)
 	for _, p := range found {
-		info := processInfo{PID: p.Pid}
+		info := map[string]any{"pid": p.Pid} // and as much more as the system lets us read
 		if t, err := p.TimesWithContext(ctx); err == nil {
-			info.CPUTime = hundredths(t.User + t.System)
+			info["cpu_time"] = math.Round((t.User+t.System)*100) / 100
 		}
 		if m, err := p.MemoryInfoWithContext(ctx); err == nil {
-			info.MemoryMB = hundredths(float64(m.RSS) / (1 << 20))
+			info["memory_mb"] = math.Round(float64(m.RSS)/(1<<20)*100) / 100
 		}
 		if ms, err := p.CreateTimeWithContext(ctx); err == nil {
-			info.Started = time.UnixMilli(ms)
+			info["start_time"] = time.UnixMilli(ms)
 		}
 		report.Processes = append(report.Processes, info)
 	}
 	report.Running, report.Count = len(found) > 0, len(found)
 	return report, err
-}
-
-func hundredths(n float64) *float64 {
-	n = math.Round(n*100) / 100
-	return &n
 }
 
 func (l *launcher) close(ctx context.Context, _ none) (string, error) {

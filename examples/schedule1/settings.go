@@ -3,11 +3,11 @@ package main
 import (
 	"flag"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"time"
 
 	"github.com/gamebridge/gamebridge/bridge/cli"
+	"github.com/gamebridge/gamebridge/transport"
 )
 
 // settings holds this bridge's own flags.
@@ -23,28 +23,29 @@ type settings struct {
 }
 
 func (s *settings) define(fs *flag.FlagSet) {
-	cli.PathVar(fs, &s.config, "config", "read settings from this S1MCPClient `file` (default config.json beside this program)")
+	cli.PathVar(fs, &s.config, "config",
+		"read settings from this S1MCPClient `file` (default config.json beside this program)")
 	fs.DurationVar(&s.dialTimeout, "connect-timeout", 5*time.Second, "the time for one attempt to connect")
-	fs.DurationVar(&s.connectWait, "connect-wait", 2*time.Second, "how long a call keeps trying a game that is not there")
+	fs.DurationVar(&s.connectWait, "connect-wait", 2*time.Second,
+		"how long a call keeps trying a game that is not there")
 	cli.PathVar(fs, &s.il2cppPath, "game-il2cpp-path", "the `folder` of the game's IL2CPP build")
 	cli.PathVar(fs, &s.monoPath, "game-mono-path", "the `folder` of the game's Mono build")
 	fs.StringVar(&s.executable, "game-executable", "Schedule I.exe", "the file `name` of the game's program")
 	fs.DurationVar(&s.startupTimeout, "startup-timeout", time.Minute, "how long s1_launch_game waits for the mod")
 	fs.DurationVar(&s.pollInterval, "poll-interval", 2*time.Second, "the pause between its attempts to reach the mod")
-	fs.StringVar(&s.docsURL, "docs-url", "https://context7.com/ifbars/s1api/llms.txt", "the `URL` that s1_search_s1api_docs asks")
+	fs.StringVar(&s.docsURL, "docs-url", "https://context7.com/ifbars/s1api/llms.txt",
+		"the `URL` that s1_search_s1api_docs asks")
 }
 
 func (s *settings) check() error {
-	var problem string
-	switch u, err := url.Parse(s.docsURL); {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
-		problem = "--docs-url must begin with http:// or https:// and a host"
+	switch {
+	case (&transport.HTTP{URL: s.docsURL}).Err() != nil:
+		return fmt.Errorf("%w: --docs-url must begin with http:// or https:// and a host", cli.ErrUsage)
 	case s.dialTimeout <= 0 || s.startupTimeout <= 0 || s.pollInterval <= 0:
-		problem = "--connect-timeout, --startup-timeout and --poll-interval must be more than zero, like 5s"
+		return fmt.Errorf("%w: --connect-timeout, --startup-timeout and --poll-interval must be over 0", cli.ErrUsage)
 	case s.executable != filepath.Base(s.executable):
-		problem = "--game-executable (game_executable) is a file name; its folder goes in --game-il2cpp-path or --game-mono-path"
-	default:
-		return nil
+		return fmt.Errorf("%w: --game-executable (game_executable) is a file name; "+
+			"its folder goes in --game-il2cpp-path or --game-mono-path", cli.ErrUsage)
 	}
-	return fmt.Errorf("%w: %s", cli.ErrUsage, problem)
+	return nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -82,7 +81,7 @@ func (e envelope) Encode(id json.RawMessage, req link.Request) ([]byte, error) {
 		return nil, err
 	case len(msg) > maxRequestBytes:
 		return nil, fmt.Errorf("the request has %d bytes and the mod takes %d; send less", len(msg), maxRequestBytes)
-	case bytes.Count(msg, []byte("{"))+bytes.Count(msg, []byte("[")) > maxRequestDepth && deeper(gjson.ParseBytes(msg), maxRequestDepth):
+	case deeper(gjson.ParseBytes(msg), maxRequestDepth):
 		return nil, fmt.Errorf("the mod takes arguments nested %d levels deep at most; flatten them", maxRequestDepth-1)
 	}
 	return msg, nil
