@@ -37,14 +37,14 @@ func newEditor(addr string, log *slog.Logger) editor {
 // The extension waits 100 ms for Unity's main thread, and has the two outcomes
 // the wrong way round.
 const (
-	ranAfterAll = "this editor extension reports a failure when the action finishes promptly, so it has most likely run. " +
-		"Look at the editor; starting while playing, or stopping while stopped, does nothing"
+	ranAfterAll = "this editor extension reports a failure when the action finishes promptly, so it has most likely " +
+		"run. Look at the editor; starting while playing, or stopping while stopped, does nothing. It said: "
 	onlyQueued = "This editor extension reports success when the action is only queued. " +
 		"It runs once the editor is free, which may need its window to have the focus."
-	stateWithheld = "this editor extension reports a failure when it reads the state promptly, and withholds the state. " +
-		"The editor is running; asking again will not help"
-	stateMadeUp = "the reply is a placeholder and not the editor's state. The editor extension sends it while the editor is busy, " +
-		"and Unity-MCP's mock service always does"
+	stateWithheld = "this editor extension reports a failure when it reads the state promptly, and withholds " +
+		"the state. The editor is running; asking again will not help. It said: "
+	stateMadeUp = "the reply is a placeholder and not the editor's state. The editor extension sends it while " +
+		"the editor is busy, and Unity-MCP's mock service always does"
 )
 
 // Call implements [bridge.Caller]. None of its own failures is temporary: the
@@ -54,9 +54,9 @@ func (e editor) Call(ctx context.Context, req link.Request) (json.RawMessage, er
 	if refusal := new(link.GameError); errors.As(err, &refusal) && refusal.Code == "" {
 		switch what, _, _ := strings.Cut(refusal.Message, ":"); what {
 		case "Error starting game", "Error stopping game":
-			return nil, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf("%s. It said: %s", ranAfterAll, refusal.Message)}
+			return nil, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: errors.New(ranAfterAll + refusal.Message)}
 		case "Error getting game state":
-			return nil, &link.GameError{Message: stateWithheld + ". It said: " + refusal.Message}
+			return nil, &link.GameError{Message: stateWithheld + refusal.Message}
 		}
 	}
 	if err != nil {
@@ -65,12 +65,15 @@ func (e editor) Call(ctx context.Context, req link.Request) (json.RawMessage, er
 	body := gjson.ParseBytes(reply)
 	switch message := body.Get("message").Str; {
 	case !body.IsObject():
-		return nil, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: fmt.Errorf("the reply is not a JSON object, so this may not be Unity's port: %.200s", reply)}
+		cause := fmt.Errorf("the reply is not a JSON object, so this may not be Unity's port: %.200s", reply)
+		return nil, &link.Failure{Kind: link.ErrOutcomeUnknown, Cause: cause}
 	case message == "Hello from Unity MCP!":
-		return nil, &link.GameError{Message: "this editor has no such route, so " + req.Method + " did not run. Its extension only sent a greeting"}
+		return nil, &link.GameError{Message: "this editor has no such route, so " + req.Method +
+			" did not run. Its extension only sent a greeting"}
 	case message == "Game started" || message == "Game stopped":
 		return marshal(object{"success": true, "message": message, "note": onlyQueued}), nil
-	case body.Get("currentScene").Str == "SampleScene" && isZero(body.Get("frameCount")) && isZero(body.Get("realtimeSinceStartup")):
+	case body.Get("currentScene").Str == "SampleScene" &&
+		isZero(body.Get("frameCount")) && isZero(body.Get("realtimeSinceStartup")):
 		return nil, &link.GameError{Message: stateMadeUp}
 	}
 	return reply, nil

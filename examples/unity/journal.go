@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -48,7 +47,8 @@ func (j *journal) keep(ctx context.Context, name string, result json.RawMessage)
 		}
 		j.log.Warn("falling back on the store", "error", err)
 	}
-	if err := j.store.put(name, now, marshal(object{"id": uuid.NewString(), "name": name, "data": data, "timestamp": stamp})); err != nil {
+	entry := marshal(object{"id": uuid.NewString(), "name": name, "data": data, "timestamp": stamp})
+	if err := j.store.put(name, now, entry); err != nil {
 		j.log.Error("cannot keep the result", "logName", name, "error", err)
 		return err
 	}
@@ -58,16 +58,19 @@ func (j *journal) keep(ctx context.Context, name string, result json.RawMessage)
 
 // read merges both places' entries of the named log, or of all if name is empty.
 func (j *journal) read(ctx context.Context, name string, limit int) (object, error) {
-	page, key, path := object{"status": "success"}, "logs", "/logs"
+	page := object{"status": "success"}
+	key, path := "logs", "/logs"
 	if name != "" {
-		page["name"], key, path = name, "entries", "/logs/"+url.PathEscape(name)
+		page["name"] = name
+		key, path = "entries", "/logs/"+url.PathEscape(name)
 	}
-	entries := []json.RawMessage{}
+	var entries []json.RawMessage
 	var errAILogger error
 	if j.aiLogger != nil && name != "." && name != ".." { // which a server would take for steps in the path
 		var reply []byte
 		reply, errAILogger = j.ask(ctx, http.MethodGet, fmt.Sprint(path, "?limit=", limit), nil)
-		if errAILogger == nil && (!gjson.GetBytes(reply, key).IsArray() || json.Unmarshal([]byte(gjson.GetBytes(reply, key).Raw), &entries) != nil) {
+		list := gjson.GetBytes(reply, key)
+		if errAILogger == nil && (!list.IsArray() || json.Unmarshal([]byte(list.Raw), &entries) != nil) {
 			page["aiLogger"] = string(reply) // a shape that we do not know is shown whole
 		}
 	}
@@ -82,34 +85,24 @@ func (j *journal) read(ctx context.Context, name string, limit int) (object, err
 	return page, nil
 }
 
-// merge returns the entries of both places, newest first.
+// merge interleaves two lists that are newest first. Each keeps its own order, even if the clock went back.
 func merge(remote, stored []json.RawMessage) []json.RawMessage {
-	type dated struct {
-		entry json.RawMessage
-		at    time.Time // read once, since an entry can have megabytes
-	}
-	var all []dated
 	known := map[string]bool{} // AILogger may have taken a result and answered too late
 	for _, entry := range remote {
 		known[gjson.GetBytes(entry, "name").Str] = true
-		all = append(all, dated{entry, gjson.GetBytes(entry, "timestamp").Time()})
 	}
-	var latest time.Time
-	for _, entry := range slices.Backward(stored) {
-		latest = latest.Add(1) // the store keeps its order, even if the clock went back
-		if at := gjson.GetBytes(entry, "timestamp").Time(); at.After(latest) {
-			latest = at
+	merged := []json.RawMessage{}
+	for _, entry := range stored {
+		at := gjson.GetBytes(entry, "timestamp").Time()
+		for len(remote) > 0 && !gjson.GetBytes(remote[0], "timestamp").Time().Before(at) {
+			merged = append(merged, remote[0])
+			remote = remote[1:]
 		}
 		if !known[gjson.GetBytes(entry, "name").Str] {
-			all = append(all, dated{entry, latest})
+			merged = append(merged, entry)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b dated) int { return b.at.Compare(a.at) })
-	entries := make([]json.RawMessage, len(all))
-	for i, d := range all {
-		entries[i] = d.entry
-	}
-	return entries
+	return append(merged, remote...)
 }
 
 // ask leaves the body of a refusal out of its error, which is logged: the body
@@ -120,7 +113,8 @@ func (j *journal) ask(ctx context.Context, method, target string, body []byte) (
 	status, reply, err := j.aiLogger.Exchange(ctx, method, target, body)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("AILogger at %s did not answer (%w); start it, or set AI_LOGGER_URL=off", j.aiLogger, err)
+		return nil, fmt.Errorf("AILogger at %s did not answer (%w); start it, or set AI_LOGGER_URL=off",
+			j.aiLogger, err)
 	case status/100 != 2:
 		return nil, fmt.Errorf("AILogger at %s answered HTTP %d; see its log", j.aiLogger, status)
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,18 +21,9 @@ func main() {
 	var s settings
 	cli.Main(cli.App{
 		Name: "unity", Game: "localhost:8081", Probe: link.Request{Method: "get_state"},
-		Instructions: "These tools drive a Unity editor. Each result is kept under its logName, for get_log_by_name to read later.",
-		Setup:        s.setup,
-		OpenLog:      openLog,
-		Flags: func(fs *flag.FlagSet) {
-			fs.StringVar(&s.aiLogger, "ai-logger", "", "AILogger's `URL`, or off; or set AI_LOGGER_URL (default "+usualAILogger+", and off with --sim)")
-			cli.PathVar(fs, &s.storeDir, "store-dir", "the `folder` for results that AILogger does not take (default ~/.unity-mcp/store, and sim-store with --sim)")
-		},
-		Defaults: func() (map[string]string, error) {
-			return map[string]string{
-				"game-host": os.Getenv("UNITY_HOST"), "game-port": os.Getenv("UNITY_PORT"), "ai-logger": os.Getenv("AI_LOGGER_URL"),
-			}, nil
-		},
+		Instructions: "These tools drive a Unity editor. " +
+			"Each result is kept under its logName, for get_log_by_name to read later.",
+		Flags: s.define, Defaults: environment, Setup: s.setup, OpenLog: openLog,
 		Sim: cli.Simulator(sim.Start),
 	})
 }
@@ -42,6 +32,21 @@ const usualAILogger = "http://localhost:3030"
 
 // settings holds the program's own flags.
 type settings struct{ aiLogger, storeDir string }
+
+func (s *settings) define(fs *flag.FlagSet) {
+	fs.StringVar(&s.aiLogger, "ai-logger", "",
+		"AILogger's `URL`, or off; or set AI_LOGGER_URL (default "+usualAILogger+", and off with --sim)")
+	cli.PathVar(fs, &s.storeDir, "store-dir",
+		"the `folder` for results that AILogger does not take (default ~/.unity-mcp/store, and sim-store with --sim)")
+}
+
+func environment() (map[string]string, error) {
+	return map[string]string{
+		"game-host": os.Getenv("UNITY_HOST"),
+		"game-port": os.Getenv("UNITY_PORT"),
+		"ai-logger": os.Getenv("AI_LOGGER_URL"),
+	}, nil
+}
 
 func (s *settings) setup(b *bridge.Bridge, env cli.Env) error {
 	j, err := s.journal(env)
@@ -69,12 +74,14 @@ func (s *settings) journal(env cli.Env) (*journal, error) {
 		}
 		j.store.dir = filepath.Join(home, ".unity-mcp", folder)
 	}
-	if address = cmp.Or(s.aiLogger, address); env.Replay || strings.EqualFold(address, "off") {
+	address = cmp.Or(s.aiLogger, address)
+	if env.Replay || strings.EqualFold(address, "off") {
 		return j, nil
 	}
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("%w: AI_LOGGER_URL or --ai-logger must be off, or a URL like %s", cli.ErrUsage, usualAILogger)
-	}
 	j.aiLogger = &transport.HTTP{URL: address}
+	if j.aiLogger.Err() != nil {
+		return nil, fmt.Errorf("%w: AI_LOGGER_URL or --ai-logger must be off, or a URL like %s",
+			cli.ErrUsage, usualAILogger)
+	}
 	return j, nil
 }

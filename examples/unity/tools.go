@@ -45,11 +45,12 @@ func addTools(b *bridge.Bridge, game *bridge.Game, j *journal) {
 	})
 	addKept[queryArgs](b, game, j, "query", bridge.Tool{
 		Name: "query", Description: "Evaluate a C# expression in the Unity editor and return its value.",
-		Destructive: true, TimeoutUnit: time.Millisecond, TimeoutMargin: time.Second, // an expression can do whatever code can
+		Destructive: true, TimeoutUnit: time.Millisecond, TimeoutMargin: time.Second, // it can do whatever code can
 	})
 	addKept[struct{}](b, game, j, "state", bridge.Tool{
 		Name: "get_state", ReadOnly: true, ClosedWorld: true,
-		Description: "Tell whether the editor is playing, paused or compiling, with its scene, time scale and frame count.",
+		Description: "Tell whether the editor is playing, paused or compiling, " +
+			"with its scene, time scale and frame count.",
 	})
 	addKept[struct{}](b, game, j, "start", bridge.Tool{
 		Name: "start_game", Destructive: true, Idempotent: true, ClosedWorld: true,
@@ -59,10 +60,14 @@ func addTools(b *bridge.Bridge, game *bridge.Game, j *journal) {
 		Name: "stop_game", Destructive: true, Idempotent: true, ClosedWorld: true,
 		Description: "Leave play mode. Unity discards what was changed in the scene while playing.",
 	})
-	bridge.Add(b, bridge.Tool{Name: "get_logs", ReadOnly: true, ClosedWorld: true, Description: "List the latest entry of each log, newest first."},
-		func(ctx context.Context, in logsArgs) (object, error) { return j.read(ctx, "", in.Limit) })
-	bridge.Add(b, bridge.Tool{Name: "get_log_by_name", ReadOnly: true, ClosedWorld: true, Description: "Read the entries of one log, newest first."},
-		func(ctx context.Context, in logArgs) (object, error) { return j.read(ctx, in.Name, in.Limit) })
+	bridge.Add(b, bridge.Tool{
+		Name: "get_logs", ReadOnly: true, ClosedWorld: true,
+		Description: "List the latest entry of each log, newest first.",
+	}, func(ctx context.Context, in logsArgs) (object, error) { return j.read(ctx, "", in.Limit) })
+	bridge.Add(b, bridge.Tool{
+		Name: "get_log_by_name", ReadOnly: true, ClosedWorld: true,
+		Description: "Read the entries of one log, newest first.",
+	}, func(ctx context.Context, in logArgs) (object, error) { return j.read(ctx, in.Name, in.Limit) })
 }
 
 // A report is what an editor tool returns, also when the call has failed.
@@ -75,17 +80,17 @@ type report struct {
 
 // addKept adds a tool that calls the editor and keeps the outcome, good or bad.
 func addKept[In any](b *bridge.Bridge, game *bridge.Game, j *journal, kind string, tool bridge.Tool) {
+	forward := game.Forwarder(tool) // which repeats get_state if a reload drops it
 	bridge.Add(b, tool, func(ctx context.Context, in In) (*report, error) {
 		began := time.Now()
-		req := link.Request{Method: tool.Name}
-		if params := marshal(in); string(params) != "{}" {
-			req.Params = params
+		req := new(bridge.Request)
+		if args := marshal(in); string(args) != "{}" {
+			req.Args = args
 		}
-		reply, err := game.Call(ctx, req)
-		if tool.ReadOnly && errors.Is(err, link.ErrDropped) { // as at the start of a reload
-			if again, errAgain := game.Call(ctx, req); !errors.Is(errAgain, link.ErrNotSent) {
-				reply, err = again, errAgain
-			}
+		var reply json.RawMessage
+		result, err := forward(ctx, req)
+		if err == nil {
+			reply = json.RawMessage(result.Text)
 		}
 		if err != nil || kind != "state" {
 			reply = outcome(ctx, reply, err, time.Since(began))
@@ -106,14 +111,17 @@ func addKept[In any](b *bridge.Bridge, game *bridge.Game, j *journal, kind strin
 // outcome gives all that the editor said, and the time of the round trip.
 func outcome(ctx context.Context, reply json.RawMessage, err error, took time.Duration) json.RawMessage {
 	if refusal := new(link.GameError); errors.As(err, &refusal) && gjson.ParseBytes(refusal.Data).IsObject() {
-		reply, err = refusal.Data, &link.GameError{Code: refusal.Code, Message: refusal.Message}
+		reply = refusal.Data
+		err = &link.GameError{Code: refusal.Code, Message: refusal.Message}
 	}
 	result := object{}
 	for key, value := range gjson.ParseBytes(reply).Map() {
 		result[key] = json.RawMessage(value.Raw)
 	}
-	if result["executionTime"] = took.Milliseconds(); err != nil {
-		result["success"], result["error"] = false, bridge.Explain(ctx, err)
+	result["executionTime"] = took.Milliseconds()
+	if err != nil {
+		result["success"] = false
+		result["error"] = bridge.Explain(ctx, err)
 	}
 	return marshal(result)
 }
