@@ -11,6 +11,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
+
 	"github.com/gamebridge/gamebridge/examples/schedule1/sim"
 )
 

@@ -6,8 +6,9 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
-	"github.com/gamebridge/gamebridge/examples/schedule1/sim"
 	"github.com/gamebridge/gamebridge/transport/link"
+
+	"github.com/gamebridge/gamebridge/examples/schedule1/sim"
 )
 
 const instructions = `These tools read and change a running game of Schedule I, through the S1MCPServer mod.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+
 	"github.com/gamebridge/gamebridge/examples/schedule1/sim"
 )
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+
 	"github.com/gamebridge/gamebridge/examples/schedule1/sim"
 )
 

@@ -16,10 +16,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
-	"github.com/gamebridge/gamebridge/examples/schedule1/sim"
 	"github.com/gamebridge/gamebridge/framing"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
+
+	"github.com/gamebridge/gamebridge/examples/schedule1/sim"
 )
 
 const shortPause = 20 * time.Millisecond

@@ -12,9 +12,10 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
-	"github.com/gamebridge/gamebridge/examples/unity/sim"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
+
+	"github.com/gamebridge/gamebridge/examples/unity/sim"
 )
 
 func main() {
