@@ -47,7 +47,8 @@ type Options struct {
 	Hold time.Duration
 	// Drain is how long a link in lockstep waits for the reply to a call that was
 	// given up, before it closes the connection. Other calls wait meanwhile. Zero
-	// means no wait, and there is none where datagrams can be lost.
+	// means 5 s for a call with a [Plan.Cancel], and no wait for any other. A negative
+	// value means no wait, and there is none where datagrams can be lost.
 	//
 	// Closing would end a child process, so its reply is waited for without limit,
 	// and no timeout of a call or a heartbeat closes it, unless Drain is negative.

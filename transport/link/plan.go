@@ -35,7 +35,9 @@ type Plan struct {
 	// that pauses then gets its reply cut short, so it is the last resort.
 	Quiet time.Duration
 
-	// Cancel is sent if the call is given up, to make the game end it early.
+	// Cancel is sent if the call is given up, to make the game end it early. In
+	// lockstep the call's reply is then waited for, as [Options.Drain] says, so the
+	// game must not answer both the call and Cancel.
 	Cancel []byte
 	// Quits says that the request ends the game. The link is suspended unless the
 	// game refuses, and the game's hanging up counts as the end of the reply.

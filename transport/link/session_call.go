@@ -201,10 +201,17 @@ func (s *Session) gaveUp(ctx context.Context, w *waiter) error {
 	return err
 }
 
+// cancelDrain is the default of Options.Drain for a call that the game is told to end.
+const cancelDrain = 5 * time.Second
+
 // finish gives up a call's turn. If the reply is still to come, it first cancels
 // the call and, in lockstep, sees to it that the reply cannot answer the next.
 func (s *Session) finish(w *waiter) {
-	drain := s.lockstep && (s.keepOpen || s.link.opts.Drain > 0 && !s.traits.Lossy)
+	limit := s.link.opts.Drain
+	if limit == 0 && w.plan.Cancel != nil {
+		limit = cancelDrain
+	}
+	drain := s.lockstep && (s.keepOpen || limit > 0 && !s.traits.Lossy)
 	if !drain && w.plan.Cancel == nil || !s.expects(w.key) {
 		s.release(w)
 		return
@@ -222,7 +229,7 @@ func (s *Session) finish(w *waiter) {
 		ctx, cancel := context.WithCancel(s.ctx)
 		defer cancel()
 		if !s.keepOpen {
-			defer time.AfterFunc(s.link.opts.Drain, cancel).Stop()
+			defer time.AfterFunc(limit, cancel).Stop()
 		}
 		_, _ = s.wait(ctx, w, func(Progress) {}) // nobody wants it any more
 	})
