@@ -34,6 +34,11 @@
 // value as \\, and a backslash as \\. An unknown keyword, a value that does not
 // fit the field and a default that breaks the rules are errors.
 //
+// A jsonschema tag of prose alone, such as "The player's name, in full", is the
+// description, as in the MCP Go SDK. One that may hold a rule, mistyped or not,
+// is read as rules: "min=1", "requried", "max 10" and "The count, minimum=1" are
+// errors. So is prose beside a jsonschema_description that says something else.
+//
 // # Types
 //
 // Numbers are held to the range of their Go type. An any or a [json.RawMessage]

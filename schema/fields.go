@@ -70,6 +70,8 @@ func (d *describer) expand(f reflect.StructField, chain []reflect.Type) ([]field
 	}
 	tag := f.Tag.Get("json")
 	parts := strings.Split(tag, ",")
+	prose, rules := readTag(f.Tag)
+	description := cmp.Or(f.Tag.Get("jsonschema_description"), prose)
 	inner := pointedTo(f.Type)
 	embedded := f.Anonymous && inner.Kind() == reflect.Struct
 	switch {
@@ -79,9 +81,11 @@ func (d *describer) expand(f reflect.StructField, chain []reflect.Type) ([]field
 		return nil, errors.New("encoding/json has no inline option; embed the struct")
 	case slices.ContainsFunc(parts[1:], func(option string) bool { return option != strings.TrimSpace(option) }):
 		return nil, errors.New("encoding/json ignores an option that has a space beside it; remove the space")
-	case f.Tag.Get("description") != "" && f.Tag.Get("jsonschema_description") == "" && !d.output:
+	case prose != "" && prose != description:
+		return nil, errors.New("has two descriptions, in its jsonschema and jsonschema_description tags; remove one")
+	case f.Tag.Get("description") != "" && description == "" && !d.output:
 		return nil, errors.New(`the description tag is not read; write jsonschema_description:"..."`)
-	case f.Tag.Get("default") != "" && !strings.Contains(f.Tag.Get("jsonschema"), "default=") && !d.output:
+	case f.Tag.Get("default") != "" && !strings.Contains(rules, "default=") && !d.output:
 		return nil, errors.New(`the default tag is not read; write jsonschema:"default=..."`)
 	case !f.IsExported() && !embedded && tag != "":
 		return nil, errors.New("has a json tag but is not exported")
@@ -146,11 +150,12 @@ func (d *describer) describeField(f field, blank member) (member, error) {
 		blank.kinds, blank.items = kindAny, nil
 	}
 	m := member{d.both(n, blank.node), blank.required}
-	m.description = cmp.Or(blank.description, m.description)
+	prose, rules := readTag(f.Tag)
+	m.description = cmp.Or(blank.description, prose, m.description)
 	for keyword, value := range blank.rules { // The struct's word beats the field type's.
 		m.setRule(keyword, value)
 	}
-	if err := d.applyTag(&m, f.Tag.Get("jsonschema")); err != nil {
+	if err := d.applyTag(&m, rules); err != nil {
 		return member{}, err
 	}
 	if m.elapsed && m.description != durationUnit {

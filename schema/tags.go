@@ -56,7 +56,7 @@ func (d *describer) applyTag(m *member, tag string) error {
 		case key == "nullable":
 			m.kinds |= kindNull
 		case !valued && key != "uniqueItems":
-			err = fmt.Errorf("want %s=VALUE", key)
+			err = fmt.Errorf("want %s=VALUE; prose goes in a jsonschema_description tag", key)
 		case key == "title":
 			m.title = value
 		case key == "description":
@@ -88,13 +88,18 @@ func (d *describer) applyTag(m *member, tag string) error {
 
 var otherTagKeys = []string{"required", "nullable", "title", "description", "default", "example", "enum"}
 
-func unknownTagKey(key string) error {
+// tagKeys lists the keywords of a jsonschema tag.
+func tagKeys() []string {
 	known := slices.Clone(otherTagKeys)
 	for _, k := range keywords {
 		known = append(known, k.name)
 	}
-	if meant := nearest.Name(key, known); meant != "" && !strings.Contains(key, " ") {
-		return fmt.Errorf("unknown keyword; did you mean %s?", meant) //nolint:staticcheck // A question ends in a question mark.
+	return known
+}
+
+func unknownTagKey(key string) error {
+	if meant := nearest.Name(key, tagKeys()); meant != "" && !strings.Contains(key, " ") {
+		return fmt.Errorf("unknown keyword; did you mean %s? Prose goes in a jsonschema_description tag", meant)
 	}
 	return errors.New(`unknown keyword; put prose in a jsonschema_description tag, and write a comma in a value as \\,`)
 }

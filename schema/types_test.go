@@ -153,7 +153,7 @@ func TestBadTagsAreRefusedByField(t *testing.T) {
 		tag, want string
 	}{
 		{number, `jsonschema:"min=1"`, "did you mean minimum?"},
-		{number, `jsonschema:"How many to add"`, "jsonschema_description"},
+		{number, `jsonschema:"How many to add,minimum=1"`, "jsonschema_description"},
 		{number, `jsonschema:"description=One, two"`, `write a comma in a value as \\,`},
 		{number, `jsonschema:"default=abc"`, `bad default: want an integer (at least 0, at most 255), got "abc"`},
 		{number, `jsonschema:"default=0,minimum=1"`, "bad default"},
@@ -178,7 +178,8 @@ func TestBadTagsAreRefusedByField(t *testing.T) {
 		{list, `jsonschema:"default=1,default=x"`, "[1]: want an integer"},
 		{list, `jsonschema:"pattern=a"`, "does not apply to an integer"},
 	} {
-		err := schema.Describe(reflect.StructOf([]reflect.StructField{{Name: "Amount", Type: c.typ, Tag: reflect.StructTag(c.tag)}}))
+		field := reflect.StructField{Name: "Amount", Type: c.typ, Tag: reflect.StructTag(c.tag)}
+		err := schema.Describe(reflect.StructOf([]reflect.StructField{field}))
 		assertMentions(t, err, "field Amount: ", c.want)
 	}
 }
