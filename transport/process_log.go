@@ -5,9 +5,9 @@ import (
 	"bytes"
 	"io"
 	"log/slog"
-	"slices"
 	"time"
 
+	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
@@ -30,8 +30,10 @@ func relay(stderr io.Reader, log *slog.Logger) {
 			continue
 		}
 		if log != nil && len(bytes.TrimSpace(line)) > 0 {
-			for piece := range slices.Chunk([]byte(redact.Text(string(line))), logPiece) {
-				log.Info("game stderr", "line", string(piece))
+			for text := jsonx.EscapeText(redact.Text(string(line))); text != ""; {
+				piece := jsonx.Head(text, logPiece)
+				log.Info("game stderr", "line", piece)
+				text = text[len(piece):]
 			}
 		}
 		line = line[:0]

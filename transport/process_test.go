@@ -57,6 +57,9 @@ func playRole(role string) {
 		fmt.Println("ready")
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		fmt.Fprint(os.Stderr, "saved")
+	case "foreign":
+		fmt.Fprintf(os.Stderr, "caf\xe9\n%s\n", strings.Repeat("世", 2<<10))
+		fmt.Println("ready")
 	case "complains":
 		fmt.Println("first")
 		fmt.Fprintln(os.Stderr, "illegal move")
@@ -135,6 +138,17 @@ func TestStderrReachesTheLogToItsLastWord(t *testing.T) {
 	if !strings.Contains(text, "line=saved") {
 		t.Error("what the child said while leaving is lost")
 	}
+}
+
+func TestStderrReachesAJSONLogUngarbled(t *testing.T) {
+	var log bytes.Buffer
+	p := child("foreign")
+	p.Logger = slog.New(slog.NewJSONHandler(&log, nil))
+	conn := dial(t, p)
+	wantMessage(t, conn, "ready")
+	conn.Close()
+	check.Says(t, log.String(), `caf\\xe9`)
+	check.Equal(t, strings.Count(log.String(), "世"), 2<<10)
 }
 
 func TestMergedStderrIsReadInOrderWithTheOutput(t *testing.T) {

@@ -73,9 +73,9 @@ func encodesItself(t reflect.Type) bool {
 	return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
-// Quote returns s as a JSON string.
+// Quote returns s as a JSON string, after [EscapeText].
 func Quote(s string) []byte {
-	quoted, _ := Marshal(s) // a string always encodes
+	quoted, _ := Marshal(EscapeText(s)) // a string always encodes
 	return quoted
 }
 

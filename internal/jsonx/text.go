@@ -11,7 +11,7 @@ import (
 // promise that it is JSON.
 func OrText(doc json.RawMessage) json.RawMessage {
 	if len(doc) == 0 || json.Valid(doc) {
-		return doc
+		return EscapeJSON(doc)
 	}
 	return Quote(string(doc))
 }

@@ -186,7 +186,9 @@ func hideInside(quoted []byte, nesting int, sparing bool) []byte {
 		return quoted
 	}
 	var text string
-	if json.Unmarshal(quoted, &text) != nil {
+	if json.Valid(quoted) {
+		text = jsonx.Parse(quoted).Str // which keeps bytes that are not UTF-8
+	} else {
 		// Quoted by Go's rules, or cut short: near enough to find the names.
 		text = strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(string(quoted[1:]))
 	}

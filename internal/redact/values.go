@@ -28,9 +28,12 @@ func NewValues(secrets ...string) *Values {
 			continue
 		}
 		v.plain = append(v.plain, secret)
-		forms = append(forms, secret, url.QueryEscape(secret), url.PathEscape(secret))
-		for _, once := range escapes(secret) {
-			forms = append(append(forms, once), escapes(once)...)
+		forms = append(forms, url.QueryEscape(secret), url.PathEscape(secret))
+		for _, text := range append(besideStrayBytes(secret), secret) {
+			forms = append(forms, text)
+			for _, once := range escapes(text) {
+				forms = append(append(forms, once), escapes(once)...)
+			}
 		}
 	}
 	if len(forms) == 0 {
@@ -45,6 +48,19 @@ func NewValues(secrets ...string) *Values {
 	}
 	v.replacer = strings.NewReplacer(pairs...)
 	return &v
+}
+
+// besideStrayBytes returns s as [jsonx.EscapeText] writes it in text that is not
+// UTF-8, which depends on whether a stray byte touches either end of it.
+func besideStrayBytes(s string) []string {
+	var forms []string
+	for _, before := range []string{"\xff", "\xff "} {
+		for _, after := range []string{"\xff", " \xff"} {
+			text := jsonx.EscapeText(before + s + after)
+			forms = append(forms, text[len(jsonx.EscapeText(before)):len(text)-len(jsonx.EscapeText(after))])
+		}
+	}
+	return forms
 }
 
 // escapes returns s as it stands between the quotes of JSON and of Go.

@@ -202,3 +202,10 @@ func FuzzOutput(f *testing.F) {
 		}
 	})
 }
+
+func TestAStrayByteIsEscapedAndTheRestOfTheReplyKept(t *testing.T) {
+	fake := scripted(t, func(line string) []string { return []string{line, `Zoë in C:\maps`, "Ren\xe9", "ok"} })
+	g := open(t, fake.Transport(), console.Settings{Dialect: console.Dialect{Failure: "^no"}, End: "^ok$"}, nil)
+	g.gives("list", "list\nZoë in C:\\maps\nRen\\xe9\nok")
+	g.fails("no", nil, `Ren\xe9`)
+}

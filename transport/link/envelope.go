@@ -62,6 +62,7 @@ type Message struct {
 	// Name is an event's name.
 	Name string
 	// Data is a reply's result or an event's content, as JSON, or a part's bytes.
+	// Make JSON of text with [Quote].
 	Data json.RawMessage
 	// Err is set in a reply that reports failure.
 	Err *GameError
@@ -71,6 +72,12 @@ type Message struct {
 	// Progress is the content of a progress report.
 	Progress Progress
 }
+
+// Quote returns a game's text as a JSON string, for the Data of a [Message] or the
+// Result of a [Plan]. Unlike [json.Marshal], it loses nothing of text that is not
+// UTF-8. There it writes each stray byte as \xNN, along with the bytes beyond ASCII
+// that adjoin it and any backslash that would read as such an escape.
+func Quote(text string) json.RawMessage { return jsonx.Quote(text) }
 
 func (m Message) outcome() (json.RawMessage, error) {
 	if m.Failure != nil {

@@ -24,14 +24,14 @@ func (Words) Encode(_ json.RawMessage, req link.Request) ([]byte, error) {
 
 func (Words) Decode(frame []byte) (link.Message, error) {
 	word, text, _ := strings.Cut(string(frame), " ")
-	data, err := json.Marshal(text) // Data is JSON
+	data := link.Quote(text) // Data is JSON
 	switch word {
 	case "ok":
-		return link.Message{Kind: link.KindReply, Data: data}, err
+		return link.Message{Kind: link.KindReply, Data: data}, nil
 	case "no":
 		return link.Message{Kind: link.KindReply, Err: &link.GameError{Message: text}}, nil
 	case "news":
-		return link.Message{Kind: link.KindEvent, Name: "news", Data: data}, err
+		return link.Message{Kind: link.KindEvent, Name: "news", Data: data}, nil
 	}
 	return link.Message{}, errors.New("want ok, no or news")
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gamebridge/gamebridge/internal/redact"
+	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/transport"
 )
 
@@ -51,7 +51,7 @@ func (e *GameError) Error() string {
 	if len(e.Data) > 0 {
 		text += "; data: " + string(e.Data)
 	}
-	return text
+	return jsonx.EscapeText(text)
 }
 
 // A Failure is a call that got no usable answer from the game. It matches its
@@ -71,7 +71,7 @@ type Failure struct {
 // Error says what went wrong. Test for the kind with [errors.Is].
 func (f *Failure) Error() string {
 	if cause := cmp.Or(f.Cause, f.Kind); cause != nil {
-		return redact.InResults().Text(cause.Error())
+		return cleanText(cause.Error())
 	}
 	return "the call failed"
 }
@@ -99,13 +99,4 @@ func (m masked) Is(target error) bool {
 func (m masked) As(target any) bool {
 	_, refusal := target.(**GameError)
 	return !refusal && errors.As(m.cause, target)
-}
-
-// withoutSecrets returns a refusal with its secrets hidden, or any other error as it is.
-func withoutSecrets(err error) error {
-	secrets := redact.InResults()
-	if refusal := new(GameError); secrets != nil && errors.As(err, &refusal) {
-		return &GameError{secrets.Text(refusal.Code), secrets.Text(refusal.Message), secrets.JSON(refusal.Data)}
-	}
-	return err
 }

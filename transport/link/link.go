@@ -114,7 +114,7 @@ func newLink(addr fmt.Stringer, envelope Envelope, opts *Options) *Link {
 
 // Call sends req at most once and returns the game's result. Time spent waiting
 // for a connection or a turn counts against the deadline of ctx, which is a
-// minute if it has none.
+// minute if it has none. Bytes that are not UTF-8 come back escaped, as by [Quote].
 func (l *Link) Call(ctx context.Context, req Request) (json.RawMessage, error) {
 	if ctx.Err() != nil {
 		return nil, notSent(ctx.Err())
@@ -126,7 +126,7 @@ func (l *Link) Call(ctx context.Context, req Request) (json.RawMessage, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	result, err := l.wire.call(ctx, req)
-	return redact.InResults().JSON(result), withoutSecrets(err)
+	return cleanJSON(result), cleanRefusal(err)
 }
 
 // Connect waits for the game as a call would, and sends only the handshake. A

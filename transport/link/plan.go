@@ -47,7 +47,7 @@ type Plan struct {
 	// is called on one goroutine, so it may keep the state of the call.
 	Decode func(frame []byte) (Message, error)
 	// Result turns the joined parts into the call's result, or into a refusal. Nil
-	// makes a JSON string of them.
+	// makes a JSON string of them, as [Quote] does.
 	Result func(whole []byte) (json.RawMessage, *GameError)
 }
 

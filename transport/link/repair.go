@@ -31,8 +31,8 @@ const (
 //     strings "NaN", "Infinity" and "-Infinity". So do the other spellings of C
 //     runtimes and .NET, such as 1.#INF, -1.#IND, 1.#QNAN, nan(ind) and ∞.
 //   - Raw control characters in a string, and \v, are escaped properly.
-//   - Surrogates encoded one by one are joined, and other invalid UTF-8 becomes
-//     U+FFFD.
+//   - Surrogates encoded one by one are joined, and other bytes that are not UTF-8
+//     are escaped as by [Quote].
 //
 // Nesting deeper than 1000 levels is an error.
 func Repair(doc []byte) ([]byte, error) {
@@ -46,7 +46,7 @@ func Repair(doc []byte) ([]byte, error) {
 	if err := json.Unmarshal(mended, new(json.RawMessage)); err != nil {
 		return nil, errors.New("invalid JSON: " + err.Error())
 	}
-	return mended, nil
+	return jsonx.EscapeJSON(mended), nil
 }
 
 func mend(doc []byte) []byte {
@@ -78,9 +78,10 @@ func mendString(out, doc []byte) (_, rest []byte) {
 			out = fmt.Appendf(out, `\u%04x`, r)
 		default:
 			if pair := utf16.DecodeRune(surrogate(doc, 0), surrogate(doc, 3)); pair != utf8.RuneError {
-				r, n = pair, 6
+				out, n = utf8.AppendRune(out, pair), 6
+			} else {
+				out = append(out, doc[:n]...)
 			}
-			out = utf8.AppendRune(out, r)
 		}
 		doc = doc[n:]
 	}

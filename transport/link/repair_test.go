@@ -20,7 +20,7 @@ var repairs = map[string]string{
 	"\"\x1b[0m\n\"":                          `"\u001b[0m\u000a"`,
 	`"a\vb\\v"`:                              `"a\u000bb\\v"`,
 	"\"\xed\xa0\xbd\xed\xb8\x80\"":           `"😀"`,
-	"\"caf\xe9 世\"":                          "\"caf\ufffd 世\"",
+	"\"caf\xe9 世\"":                          `"caf\\xe9 世"`,
 	``:                                       ``, `{"a":1,}`: ``, `{} {}`: ``, `{"a":"cut`: ``, `[info]`: ``, `"\`: ``, `{'a':1}`: ``,
 }
 

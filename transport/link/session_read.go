@@ -51,10 +51,10 @@ func (s *Session) deliver(msg Message) bool {
 	switch msg.Kind {
 	case KindNoise:
 	case KindEvent:
-		s.link.events.Add(redact.InResults().Text(msg.Name), redact.InResults().JSON(msg.Data))
+		s.link.events.Add(cleanText(msg.Name), cleanJSON(msg.Data))
 	case KindProgress:
 		s.link.health.heard(false)
-		msg.Progress.Message = redact.InResults().Text(msg.Progress.Message)
+		msg.Progress.Message = cleanText(msg.Progress.Message)
 		s.report(s.key(msg), msg.Progress)
 	case KindPart:
 		s.link.health.heard(false)

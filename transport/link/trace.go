@@ -12,7 +12,7 @@ import (
 
 func (l *Link) trace(what string, frame []byte) {
 	if log := l.opts.Logger; log.Enabled(l.ctx, slog.LevelDebug) {
-		log.Debug(what, "frame", cmp.Or(sample(frame, 4096, redact.InLogs()), "(empty)"))
+		log.Debug(what, "frame", cmp.Or(jsonx.EscapeText(sample(frame, 4096, redact.InLogs())), "(empty)"))
 	}
 }
 
