@@ -102,7 +102,7 @@ func (p *Process) Dial(ctx context.Context) (Conn, error) {
 		closeAll(inW, outR, logR)
 		return nil, err
 	}
-	c.logged = background(func() { relay(childLog{c}, p.Logger) })
+	c.logged = background(func() { relay(context.WithoutCancel(ctx), childLog{c}, p.Logger) })
 	c.stop = sync.OnceFunc(func() { c.tree.Stop(c.stopWait - c.stopWait/10) })
 	c.ended = background(func() {
 		<-c.tree.Exited()

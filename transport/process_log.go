@@ -3,6 +3,7 @@ package transport
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"log/slog"
 	"time"
@@ -20,7 +21,7 @@ const (
 
 // relay logs a child's standard error. A line is cut into pieces only once its
 // secrets are hidden, or a cut could part one from its name.
-func relay(stderr io.Reader, log *slog.Logger) {
+func relay(ctx context.Context, stderr io.Reader, log *slog.Logger) {
 	in := bufio.NewReader(stderr)
 	var line []byte
 	for {
@@ -32,7 +33,7 @@ func relay(stderr io.Reader, log *slog.Logger) {
 		if log != nil && len(bytes.TrimSpace(line)) > 0 {
 			for text := jsonx.EscapeText(redact.Text(string(line))); text != ""; {
 				piece := jsonx.Head(text, logPiece)
-				log.Info("game stderr", "line", piece)
+				log.InfoContext(ctx, "game stderr", "line", piece)
 				text = text[len(piece):]
 			}
 		}

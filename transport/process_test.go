@@ -151,6 +151,21 @@ func TestStderrReachesAJSONLogUngarbled(t *testing.T) {
 	check.Equal(t, strings.Count(log.String(), "世"), 2<<10)
 }
 
+// spanOnly is a handler that takes records only within a span.
+type spanOnly struct{ slog.Handler }
+
+func (spanOnly) Enabled(ctx context.Context, _ slog.Level) bool { return ctx.Value(spanOnly{}) != nil }
+
+func TestStderrIsLoggedWithTheContextOfTheDial(t *testing.T) {
+	var log bytes.Buffer
+	p := child("foreign")
+	p.Logger = slog.New(spanOnly{slog.NewTextHandler(&log, nil)})
+	conn := must(p.Dial(context.WithValue(t.Context(), spanOnly{}, true)))
+	wantMessage(t, conn, "ready")
+	conn.Close()
+	check.Says(t, log.String(), "caf")
+}
+
 func TestMergedStderrIsReadInOrderWithTheOutput(t *testing.T) {
 	p := child("complains")
 	p.MergeStderr = true

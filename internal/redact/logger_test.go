@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -85,4 +86,28 @@ func FuzzValues(f *testing.F) {
 			t.Errorf("%s became invalid: %s", doc, got)
 		}
 	})
+}
+
+// A witness keeps the contexts that it is given.
+type witness struct {
+	slog.Handler
+	seen *[]context.Context
+}
+
+func (w witness) Enabled(ctx context.Context, _ slog.Level) bool {
+	*w.seen = append(*w.seen, ctx)
+	return true
+}
+
+func (w witness) Handle(ctx context.Context, _ slog.Record) error {
+	*w.seen = append(*w.seen, ctx)
+	return nil
+}
+
+func TestTheContextReachesTheHandler(t *testing.T) {
+	var seen []context.Context
+	redact.Logger(slog.New(witness{seen: &seen})).DebugContext(t.Context(), "sent")
+	if len(seen) != 2 || seen[0] != t.Context() || seen[1] != t.Context() {
+		t.Errorf("Enabled and Handle got %v", seen)
+	}
 }

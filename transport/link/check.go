@@ -14,7 +14,7 @@ func (l *Link) Err() error {
 
 func (l *Link) transportErr() error {
 	if t, ok := ability[transport.Checker](l); ok {
-		return l.guard(t.Err)
+		return l.guard(l.ctx, t.Err)
 	}
 	return nil
 }
@@ -29,7 +29,7 @@ type methodChecker interface {
 // having a CheckMethod of its own.
 func (l *Link) CheckMethod(method string, params []string) error {
 	if e, ok := l.envelope.(methodChecker); ok {
-		if err := l.guard(func() error { return e.CheckMethod(method, params) }); err != nil {
+		if err := l.guard(l.ctx, func() error { return e.CheckMethod(method, params) }); err != nil {
 			return err
 		}
 	}

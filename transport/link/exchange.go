@@ -29,7 +29,7 @@ func PerCall(t transport.Transport, envelope Envelope, opts *Options) *Link {
 			s.end(errClosed)
 			<-s.closed
 		}()
-		l.connected()
+		l.connected(ctx)
 		if req == nil {
 			return nil, nil
 		}
@@ -89,7 +89,7 @@ func (e *exchange) do(ctx context.Context, req *Request) (json.RawMessage, error
 			return nil, l.unreachable(cmp.Or(cause, failed.error))
 		}
 		cause = failed.error
-		l.dialled(cause)
+		l.dialled(ctx, cause)
 		if errors.Is(cause, transport.ErrRejected) || !l.patient(start) || !sleep(ctx, retryPause) {
 			return nil, l.unreachable(cause)
 		}

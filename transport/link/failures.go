@@ -126,10 +126,10 @@ func (e *handshakeError) Is(target error) bool {
 
 // guard runs code that users supply. It may be on a goroutine of the link's or the
 // bridge's, where a panic over one odd message would otherwise end the process.
-func (l *Link) guard(run func() error) (err error) {
+func (l *Link) guard(ctx context.Context, run func() error) (err error) {
 	defer func() {
 		if v := recover(); v != nil {
-			l.opts.Logger.Error("a part of the link panicked", "panic", v, "stack", string(debug.Stack()))
+			l.opts.Logger.ErrorContext(ctx, "a part of the link panicked", "panic", v, "stack", string(debug.Stack()))
 			err = fmt.Errorf("%w: %v", errCrashed, v)
 		}
 	}()

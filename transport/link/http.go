@@ -62,7 +62,7 @@ func newHTTPLink(h *transport.HTTP, envelope Envelope, opts *Options, find func(
 			if err := h.Probe(ctx); err != nil {
 				return nil, dialError{err}
 			}
-			l.connected()
+			l.connected(ctx)
 			return nil, nil
 		}
 		r, err := find(*req)
@@ -75,7 +75,7 @@ func newHTTPLink(h *transport.HTTP, envelope Envelope, opts *Options, find func(
 }
 
 func (l *Link) exchangeHTTP(ctx context.Context, h *transport.HTTP, r route, req *Request) (json.RawMessage, error) {
-	key, plan, err := l.plan(Request{Method: req.Method, Params: r.params}, nil)
+	key, plan, err := l.plan(ctx, Request{Method: req.Method, Params: r.params}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -87,16 +87,16 @@ func (l *Link) exchangeHTTP(ctx context.Context, h *transport.HTTP, r route, req
 		body = nil
 	}
 	path, _, _ := strings.Cut(r.target, "?")
-	l.trace(strings.TrimSpace("sent "+r.verb+" "+path), body)
+	l.trace(ctx, strings.TrimSpace("sent "+r.verb+" "+path), body)
 	watched, done := l.watchDial(ctx, req.Sent)
 	defer done()
 
 	status, reply, err := h.Exchange(watched, r.verb, r.target, body)
 	switch {
 	case err == nil:
-		l.trace(fmt.Sprint("received ", status), reply)
+		l.trace(ctx, fmt.Sprint("received ", status), reply)
 		l.health.heard(true)
-		return l.readResponse(key, status, reply)
+		return l.readResponse(ctx, key, status, reply)
 	case errors.Is(err, transport.ErrUnsendable):
 		return nil, unsendable(err)
 	case errors.Is(err, transport.ErrNotWritten):
@@ -115,18 +115,18 @@ func (l *Link) watchDial(ctx context.Context, sent func()) (_ context.Context, d
 		cancel(fmt.Errorf("no connection within %v", l.opts.DialTimeout))
 	})
 	var reached atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
+	watched := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) {
 		if timeout.Stop() {
 			reached.Store(true)
-			l.connected()
+			l.connected(ctx)
 			l.health.await(1)
 		}
 	}})
 	if sent != nil {
 		wrote := func(httptrace.WroteRequestInfo) { sent() }
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: wrote})
+		watched = httptrace.WithClientTrace(watched, &httptrace.ClientTrace{WroteRequest: wrote})
 	}
-	return ctx, func() {
+	return watched, func() {
 		timeout.Stop()
 		cancel(nil)
 		if reached.Load() {
@@ -135,7 +135,7 @@ func (l *Link) watchDial(ctx context.Context, sent func()) (_ context.Context, d
 	}
 }
 
-func (l *Link) readResponse(key string, status int, body []byte) (json.RawMessage, error) {
+func (l *Link) readResponse(ctx context.Context, key string, status int, body []byte) (json.RawMessage, error) {
 	doc := bytes.Trim(body, padding)
 	if len(doc) == 0 {
 		doc = []byte("null")
@@ -143,7 +143,7 @@ func (l *Link) readResponse(key string, status int, body []byte) (json.RawMessag
 		doc = jsonx.Quote(string(body))
 	}
 	var msg Message
-	err := l.guard(func() (err error) {
+	err := l.guard(ctx, func() (err error) {
 		msg, err = l.envelope.Decode(doc)
 		return err
 	})
@@ -152,7 +152,7 @@ func (l *Link) readResponse(key string, status int, body []byte) (json.RawMessag
 	case status == http.StatusBadGateway || status == http.StatusGatewayTimeout:
 		return nil, unknown(fmt.Errorf("a proxy answered %s in place of the game", code))
 	case errors.Is(err, transport.ErrRejected):
-		l.lost(StateRejected, err, false)
+		l.lost(ctx, StateRejected, err, false)
 		return nil, unusable(err)
 	case status/100 != 2 && msg.Err != nil:
 		msg.Err.Code = cmp.Or(msg.Err.Code, code)

@@ -13,7 +13,8 @@ import (
 // Options configures a [Link]. Nil and the zero value are ready to use.
 type Options struct {
 	// Logger receives connection changes and, at debug level, every message
-	// with its secrets hidden. Nil discards them.
+	// with its secrets hidden. A record made for a call comes with the values of
+	// that call's context. Nil discards them.
 	Logger *slog.Logger
 	// Hint tells the user what to start when the game cannot be reached. Empty
 	// means advice that fits the transport.

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 
@@ -52,8 +53,8 @@ type Plan struct {
 }
 
 // plan gives req the link's next id.
-func (l *Link) plan(req Request, planner Planner) (key string, plan Plan, err error) {
-	err = l.guard(func() (err error) {
+func (l *Link) plan(ctx context.Context, req Request, planner Planner) (key string, plan Plan, err error) {
+	err = l.guard(ctx, func() (err error) {
 		id := l.envelope.ID(l.serial.Add(1))
 		key = idKey(id)
 		if planner != nil {
@@ -70,12 +71,16 @@ func (l *Link) plan(req Request, planner Planner) (key string, plan Plan, err er
 }
 
 // join returns the outcome of a reply that came in parts.
-func (l *Link) join(plan *Plan, whole []byte) (json.RawMessage, error) {
+func (l *Link) join(ctx context.Context, plan *Plan, whole []byte) (json.RawMessage, error) {
 	if plan.Result == nil {
 		return jsonx.Quote(string(whole)), nil
 	}
 	var reply Message
-	if err := l.guard(func() error { reply.Data, reply.Err = plan.Result(whole); return nil }); err != nil {
+	err := l.guard(ctx, func() error {
+		reply.Data, reply.Err = plan.Result(whole)
+		return nil
+	})
+	if err != nil {
 		return nil, unusable(err)
 	}
 	return reply.outcome()

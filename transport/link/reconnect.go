@@ -22,7 +22,7 @@ func (p *persistent) maintain() {
 	for evictions, asked, refused := 0, false, false; p.hold(asked, refused); {
 		s, err := p.dial()
 		began := time.Now()
-		l.dialled(err)
+		l.dialled(l.ctx, err)
 		p.publish(s, err)
 		if s == nil {
 			evictions = 0
@@ -50,7 +50,7 @@ func (p *persistent) maintain() {
 			state, cause = StateRejected, fmt.Errorf("%w. %s", cause, rivalHint)
 			yield = min(2*time.Second<<min(evictions-contested, 4), 30*time.Second)
 		}
-		l.lost(state, cause, errors.Is(cause, errSilent))
+		l.lost(l.ctx, state, cause, errors.Is(cause, errSilent))
 		<-s.closed
 		// A peer that accepts and hangs up at once gets no fresh start.
 		if answered || lasted > settled {
@@ -120,7 +120,7 @@ func (p *persistent) keepAlive(s *Session) {
 	o := p.link.opts
 	for o.Heartbeat != nil && sleep(s.ctx, o.HeartbeatEvery) {
 		ctx, cancel := context.WithTimeout(s.ctx, o.HeartbeatEvery)
-		err := p.link.guard(func() error { return o.Heartbeat(ctx, s) })
+		err := p.link.guard(ctx, func() error { return o.Heartbeat(ctx, s) })
 		cancel()
 		// A game that is busy with a call gets until that call's deadline.
 		if errors.Is(err, ErrOutcomeUnknown) && s.idle() && !s.keepOpen {
@@ -131,16 +131,16 @@ func (p *persistent) keepAlive(s *Session) {
 }
 
 // dialled notes the outcome of an attempt to connect.
-func (l *Link) dialled(err error) {
+func (l *Link) dialled(ctx context.Context, err error) {
 	switch {
 	case err == nil:
-		l.connected()
+		l.connected(ctx)
 	case errors.Is(err, transport.ErrRejected):
-		l.lost(StateRejected, err, false)
+		l.lost(ctx, StateRejected, err, false)
 	case errors.As(err, new(*handshakeError)):
-		l.lost(StateDown, err, true)
+		l.lost(ctx, StateDown, err, true)
 	default:
 		l.health.gone(true)
-		l.lost(StateDown, err, false)
+		l.lost(ctx, StateDown, err, false)
 	}
 }

@@ -47,7 +47,7 @@ func (l *Link) open(ctx, dialling context.Context, t transport.Transport) (*Sess
 	dialling, cancel := context.WithTimeout(dialling, l.opts.DialTimeout)
 	defer cancel()
 	var conn transport.Conn
-	err := l.guard(func() (err error) {
+	err := l.guard(ctx, func() (err error) {
 		conn, err = t.Dial(dialling)
 		return err
 	})
@@ -63,18 +63,18 @@ func (l *Link) open(ctx, dialling context.Context, t transport.Transport) (*Sess
 	if s.lockstep {
 		s.turns = make(chan struct{}, 1)
 	}
-	s.ctx, s.end = context.WithCancelCause(l.ctx)
-	l.running.Go(func() { s.end(l.guard(s.read)) })
+	s.ctx, s.end = context.WithCancelCause(withValues(l.ctx, ctx)) // with PerCall, ctx is the call's
+	l.running.Go(func() { s.end(l.guard(s.ctx, s.read)) })
 	l.running.Go(func() {
 		<-s.ctx.Done()
-		_ = l.guard(func() error { return conn.Close() }) // it has ended either way
+		_ = l.guard(s.ctx, func() error { return conn.Close() }) // it has ended either way
 		close(s.closed)
 	})
 	if l.opts.Handshake != nil {
 		// Its time starts now, as a game that dials us may come at the last moment.
 		ctx, cancel := context.WithTimeout(ctx, l.opts.DialTimeout)
 		defer cancel()
-		if err := l.guard(func() error { return l.opts.Handshake(ctx, s) }); err != nil {
+		if err := l.guard(ctx, func() error { return l.opts.Handshake(ctx, s) }); err != nil {
 			s.end(err)
 			<-s.closed
 			return nil, &handshakeError{masked{err}}
@@ -135,11 +135,11 @@ func (s *Session) acquire(ctx context.Context) error {
 
 // write uses that right, and gives it up.
 func (s *Session) write(ctx context.Context, frame []byte, w *waiter) error {
-	s.link.trace("sent", frame)
+	s.link.trace(ctx, "sent", frame)
 	var err error
 	if s.keepOpen { // the write goes on for as long as it takes, without its caller
 		done := make(chan error, 1)
-		s.link.running.Go(func() { done <- s.put(frame, w) })
+		s.link.running.Go(func() { done <- s.put(ctx, frame, w) })
 		select {
 		case err = <-done:
 		case <-ctx.Done():
@@ -154,7 +154,7 @@ func (s *Session) write(ctx context.Context, frame []byte, w *waiter) error {
 				s.end(fmt.Errorf("%w: the game has stopped reading", errSilent))
 			}
 		})
-		err = s.put(frame, w)
+		err = s.put(ctx, frame, w)
 		stop()
 		close(written)
 	}
@@ -172,9 +172,9 @@ func (s *Session) write(ctx context.Context, frame []byte, w *waiter) error {
 	return dropped(context.Cause(s.ctx))
 }
 
-func (s *Session) put(frame []byte, w *waiter) error {
+func (s *Session) put(ctx context.Context, frame []byte, w *waiter) error {
 	defer func() { <-s.writing }()
-	err := s.link.guard(func() error { return s.offer(frame, w) })
+	err := s.link.guard(ctx, func() error { return s.offer(frame, w) })
 	switch {
 	case err == nil:
 	case !errors.Is(err, transport.ErrUnsendable):

@@ -12,6 +12,7 @@ import (
 // A waiter is a call on one connection. It has one owner at a time: its caller,
 // and after that perhaps a goroutine that drains its reply.
 type waiter struct {
+	ctx      context.Context // has the values of the call, and ends with the connection
 	key      string
 	plan     Plan
 	reply    chan Message // room for one, so that the reader never waits
@@ -46,9 +47,11 @@ func (s *Session) call(ctx context.Context, req Request, patience time.Duration)
 	if patience > 0 {
 		patience += l.opts.Pace // for which a marker may be held back
 	}
-	w := &waiter{reply: make(chan Message, 1), grew: make(chan struct{}, 1), patience: patience}
+	w := &waiter{
+		ctx: withValues(s.ctx, ctx), reply: make(chan Message, 1), grew: make(chan struct{}, 1), patience: patience,
+	}
 	planner, _ := l.envelope.(Planner)
-	w.key, w.plan, err = l.plan(req, planner)
+	w.key, w.plan, err = l.plan(ctx, req, planner)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +82,7 @@ func (s *Session) call(ctx context.Context, req Request, patience time.Duration)
 		req.Sent()
 	}
 	if w.plan.NoReply {
-		return l.join(&w.plan, nil)
+		return l.join(ctx, &w.plan, nil)
 	}
 	result, err := s.wait(ctx, w, req.Progress)
 	if errors.Is(err, ErrOutcomeUnknown) {
@@ -119,7 +122,7 @@ func (s *Session) mark(w *waiter) {
 		if s.acquire(wanted) != nil {
 			return
 		}
-		ctx, cancel := bounded(s.ctx)
+		ctx, cancel := bounded(w.ctx)
 		defer cancel()
 		if err := s.write(ctx, w.plan.Marker, nil); errors.Is(err, ErrNotSent) {
 			s.end(fmt.Errorf("the marker that ends a reply: %w", err))
@@ -153,7 +156,7 @@ func (s *Session) wait(ctx context.Context, w *waiter, report func(Progress)) (j
 			case w.broken != nil:
 				return nil, unusable(w.broken)
 			case reply.Kind == KindEnd && reply.Err == nil:
-				return s.link.join(&w.plan, w.parts)
+				return s.link.join(ctx, &w.plan, w.parts)
 			}
 			return reply.outcome()
 		case <-s.ctx.Done():
@@ -221,12 +224,12 @@ func (s *Session) finish(w *waiter) {
 		defer s.release(w)
 		defer s.draining.Store(false)
 		if w.plan.Cancel != nil {
-			_ = s.Send(s.ctx, w.plan.Cancel) // the reply is waited for either way
+			_ = s.Send(w.ctx, w.plan.Cancel) // the reply is waited for either way
 		}
 		if !drain {
 			return
 		}
-		ctx, cancel := context.WithCancel(s.ctx)
+		ctx, cancel := context.WithCancel(w.ctx)
 		defer cancel()
 		if !s.keepOpen {
 			defer time.AfterFunc(limit, cancel).Stop()

@@ -30,7 +30,7 @@ func (s *Session) endOffer(w *waiter) (withdrawn bool) {
 	w.withdraw = nil
 	s.mu.Unlock()
 	if withdraw != nil {
-		_ = s.link.guard(func() error { // after a panic, nothing is known
+		_ = s.link.guard(w.ctx, func() error { // after a panic, nothing is known
 			withdrawn = withdraw()
 			return nil
 		})

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,23 +28,45 @@ func (s *Session) read() error {
 			break
 		}
 		alive()
-		s.link.trace("received", frame)
 		decode := s.decoder()
 		if decode == nil {
 			decode = s.link.envelope.Decode
 		}
-		switch msg, err := decode(frame); {
+		var msg Message
+		crash := s.link.guard(s.contextOf(Message{}), func() error {
+			msg, err = decode(frame)
+			return nil
+		})
+		ctx := s.contextOf(msg)
+		s.link.trace(ctx, "received", frame)
+		switch {
+		case crash != nil:
+			return crash
 		case errors.Is(err, transport.ErrRejected):
 			s.reject(nil, err, true)
 		case err != nil:
 			err = unreadable(frame, err)
-			s.link.opts.Logger.Warn("unreadable message from the game", "error", err)
+			s.link.opts.Logger.WarnContext(ctx, "unreadable message from the game", "error", err)
 			s.reject(msg.ID, err, s.lockstep) // the real reply may still come, and must not meet the next call
 		case !s.deliver(msg):
-			s.discard(msg, frame)
+			s.discard(ctx, msg, frame)
 		}
 	}
 	return nil
+}
+
+// contextOf returns the context in which to log msg: that of the call which it
+// belongs to, or else the connection's.
+func (s *Session) contextOf(msg Message) context.Context {
+	if msg.Kind == KindEvent || !s.lockstep && msg.ID == nil {
+		return s.ctx
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if w := s.pending[s.key(msg)]; w != nil {
+		return w.ctx
+	}
+	return s.ctx
 }
 
 // deliver reports whether msg was expected.
@@ -75,13 +98,13 @@ func (s *Session) key(msg Message) string {
 	return idKey(msg.ID)
 }
 
-func (s *Session) discard(msg Message, frame []byte) {
+func (s *Session) discard(ctx context.Context, msg Message, frame []byte) {
 	if s.lockstep && s.idle() {
 		s.end(fmt.Errorf("the game sent a message that nothing asked for, so replies may be out of step: %q",
 			sample(frame, 200, redact.InResults())))
 		return
 	}
-	s.link.trace("discarded, as it answers no call in flight", frame)
+	s.link.trace(ctx, "discarded, as it answers no call in flight", frame)
 	if msg.Kind != KindUnknown && msg.ID != nil {
 		return // it is late, and must not be shown beside another call
 	}

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -122,7 +123,7 @@ type health struct {
 }
 
 // connected notes that the game is there.
-func (l *Link) connected() {
+func (l *Link) connected(ctx context.Context) {
 	h := &l.health
 	h.mu.Lock()
 	news := h.state != StateConnected
@@ -141,13 +142,13 @@ func (l *Link) connected() {
 	}
 	h.mu.Unlock()
 	if news {
-		l.opts.Logger.Info("connected to the game", "addr", l.addr.String())
+		l.opts.Logger.InfoContext(ctx, "connected to the game", "addr", l.addr.String())
 	}
 }
 
 // lost notes that the game is away, as state says. If it fell silent rather
 // than went, mute stays.
-func (l *Link) lost(state State, err error, silent bool) {
+func (l *Link) lost(ctx context.Context, state State, err error, silent bool) {
 	if l.ctx.Err() != nil {
 		return
 	}
@@ -165,9 +166,9 @@ func (l *Link) lost(state State, err error, silent bool) {
 	h.mu.Unlock()
 	switch {
 	case was == StateConnected:
-		l.opts.Logger.Warn("lost the game", "addr", l.addr.String(), "error", err)
+		l.opts.Logger.WarnContext(ctx, "lost the game", "addr", l.addr.String(), "error", err)
 	case was != state:
-		l.opts.Logger.Info("cannot reach the game", "addr", l.addr.String(), "error", err)
+		l.opts.Logger.InfoContext(ctx, "cannot reach the game", "addr", l.addr.String(), "error", err)
 	}
 }
 

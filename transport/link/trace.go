@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -10,10 +11,29 @@ import (
 	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
-func (l *Link) trace(what string, frame []byte) {
-	if log := l.opts.Logger; log.Enabled(l.ctx, slog.LevelDebug) {
-		log.Debug(what, "frame", cmp.Or(jsonx.EscapeText(sample(frame, 4096, redact.InLogs())), "(empty)"))
+func (l *Link) trace(ctx context.Context, what string, frame []byte) {
+	if log := l.opts.Logger; log.Enabled(ctx, slog.LevelDebug) {
+		text := jsonx.EscapeText(sample(frame, 4096, redact.InLogs()))
+		log.DebugContext(ctx, what, "frame", cmp.Or(text, "(empty)"))
 	}
+}
+
+// withValues returns a context that ends as ctx does, and has the values of call.
+// It is for work that is done for a call and may outlast it.
+func withValues(ctx, call context.Context) context.Context {
+	return valuesContext{ctx, context.WithoutCancel(call)}
+}
+
+type valuesContext struct {
+	context.Context
+	values context.Context
+}
+
+func (c valuesContext) Value(key any) any {
+	if v := c.values.Value(key); v != nil {
+		return v
+	}
+	return c.Context.Value(key) // which is also how context.Cause finds the cause
 }
 
 // unreadable describes a message that could not be decoded.
