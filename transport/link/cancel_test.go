@@ -31,23 +31,23 @@ func giveUp(ctx context.Context, t *testing.T, l *link.Link) {
 
 var cancellable = parted{link.Plan{Cancel: []byte("stop")}}
 
-func TestACancelledCallKeepsItsConnectionUnlessDrainIsNegative(t *testing.T) {
-	for drain, want := range map[time.Duration]int{0: 1, -1: 2} {
-		connections := 0
-		count := func(context.Context, *link.Session) error {
-			connections++
-			return nil
-		}
-		l := closing(t, link.New(thinker(t).Transport(), cancellable, &link.Options{Drain: drain, Handshake: count}))
+func TestACancelledCallKeepsItsConnection(t *testing.T) {
+	connections := 0
+	count := func(context.Context, *link.Session) error {
+		connections++
+		return nil
+	}
+	l := closing(t, link.New(thinker(t).Transport(), cancellable, &link.Options{Handshake: count}))
+	for range 10 { // once, the reply might come in time by luck
 		giveUp(t.Context(), t, l)
 		say(t.Context(), l, "next").is(t, `"mine"`)
-		check.Equal(t, connections, want)
 	}
+	check.Equal(t, connections, 1)
 }
 
 func TestTheWaitForAGameThatIgnoresCancelEnds(t *testing.T) {
 	deaf := parted{link.Plan{Cancel: []byte("%ignored")}}
-	for drain, wait := range map[time.Duration]time.Duration{0: 5 * time.Second, time.Second: time.Second} {
+	for drain, wait := range map[time.Duration]time.Duration{0: 5 * time.Second, time.Second: time.Second, -1: 0} {
 		withParrot(t, socket, deaf, &link.Options{Drain: drain}, func(t *testing.T, game *parrot, l *link.Link) {
 			say(within(t, time.Second), l, "%thinking").fails(t, link.ErrOutcomeUnknown)
 			start := time.Now()
