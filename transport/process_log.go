@@ -3,11 +3,12 @@ package transport
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"log/slog"
-	"slices"
 	"time"
 
+	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
@@ -20,7 +21,7 @@ const (
 
 // relay logs a child's standard error. A line is cut into pieces only once its
 // secrets are hidden, or a cut could part one from its name.
-func relay(stderr io.Reader, log *slog.Logger) {
+func relay(ctx context.Context, stderr io.Reader, log *slog.Logger) {
 	in := bufio.NewReader(stderr)
 	var line []byte
 	for {
@@ -30,8 +31,10 @@ func relay(stderr io.Reader, log *slog.Logger) {
 			continue
 		}
 		if log != nil && len(bytes.TrimSpace(line)) > 0 {
-			for piece := range slices.Chunk([]byte(redact.Text(string(line))), logPiece) {
-				log.Info("game stderr", "line", string(piece))
+			for text := jsonx.EscapeText(redact.Text(string(line))); text != ""; {
+				piece := jsonx.Head(text, logPiece)
+				log.InfoContext(ctx, "game stderr", "line", piece)
+				text = text[len(piece):]
 			}
 		}
 		line = line[:0]

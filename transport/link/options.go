@@ -13,7 +13,8 @@ import (
 // Options configures a [Link]. Nil and the zero value are ready to use.
 type Options struct {
 	// Logger receives connection changes and, at debug level, every message
-	// with its secrets hidden. Nil discards them.
+	// with its secrets hidden. A record made for a call comes with the values of
+	// that call's context. Nil discards them.
 	Logger *slog.Logger
 	// Hint tells the user what to start when the game cannot be reached. Empty
 	// means advice that fits the transport.
@@ -47,7 +48,8 @@ type Options struct {
 	Hold time.Duration
 	// Drain is how long a link in lockstep waits for the reply to a call that was
 	// given up, before it closes the connection. Other calls wait meanwhile. Zero
-	// means no wait, and there is none where datagrams can be lost.
+	// means 5 s for a call with a [Plan.Cancel], and no wait for any other. A negative
+	// value means no wait, and there is none where datagrams can be lost.
 	//
 	// Closing would end a child process, so its reply is waited for without limit,
 	// and no timeout of a call or a heartbeat closes it, unless Drain is negative.

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 
@@ -35,7 +36,9 @@ type Plan struct {
 	// that pauses then gets its reply cut short, so it is the last resort.
 	Quiet time.Duration
 
-	// Cancel is sent if the call is given up, to make the game end it early.
+	// Cancel is sent if the call is given up, to make the game end it early. In
+	// lockstep the call's reply is then waited for, as [Options.Drain] says, so the
+	// game must not answer both the call and Cancel.
 	Cancel []byte
 	// Quits says that the request ends the game. The link is suspended unless the
 	// game refuses, and the game's hanging up counts as the end of the reply.
@@ -45,13 +48,13 @@ type Plan struct {
 	// is called on one goroutine, so it may keep the state of the call.
 	Decode func(frame []byte) (Message, error)
 	// Result turns the joined parts into the call's result, or into a refusal. Nil
-	// makes a JSON string of them.
+	// makes a JSON string of them, as [Quote] does.
 	Result func(whole []byte) (json.RawMessage, *GameError)
 }
 
 // plan gives req the link's next id.
-func (l *Link) plan(req Request, planner Planner) (key string, plan Plan, err error) {
-	err = l.guard(func() (err error) {
+func (l *Link) plan(ctx context.Context, req Request, planner Planner) (key string, plan Plan, err error) {
+	err = l.guard(ctx, func() (err error) {
 		id := l.envelope.ID(l.serial.Add(1))
 		key = idKey(id)
 		if planner != nil {
@@ -68,12 +71,16 @@ func (l *Link) plan(req Request, planner Planner) (key string, plan Plan, err er
 }
 
 // join returns the outcome of a reply that came in parts.
-func (l *Link) join(plan *Plan, whole []byte) (json.RawMessage, error) {
+func (l *Link) join(ctx context.Context, plan *Plan, whole []byte) (json.RawMessage, error) {
 	if plan.Result == nil {
 		return jsonx.Quote(string(whole)), nil
 	}
 	var reply Message
-	if err := l.guard(func() error { reply.Data, reply.Err = plan.Result(whole); return nil }); err != nil {
+	err := l.guard(ctx, func() error {
+		reply.Data, reply.Err = plan.Result(whole)
+		return nil
+	})
+	if err != nil {
 		return nil, unusable(err)
 	}
 	return reply.outcome()
