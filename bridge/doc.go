@@ -12,18 +12,25 @@
 //   - [Announce] offers the tools that the game itself lists.
 //   - A [ToolSet] holds tools that change while the bridge serves.
 //
-// [Bridge.AddStatus], [Bridge.AddBatch], [Bridge.AddEvents], [Bridge.AddObserve]
-// and [Bridge.AddReadResult] add the built-in tools, which are ordinary ones.
-// Mistakes in any of this gather in [Bridge.Err]. Serve with [Bridge.ServeStdio],
-// [Bridge.Serve] or [Bridge.HTTPHandler], or let package cli do that.
+// [Bridge.AddBuiltIns] and [Bridge.AddEvents] add the built-in tools, which are
+// ordinary ones. Mistakes in any of this gather in [Bridge.Err]. Serve with
+// [Bridge.ServeStdio], [Bridge.Serve] or [Bridge.HTTPHandler], or let package cli do that.
+//
+// # In your own program
+//
+// [Bridge.Mount] puts the tools on an MCP server of yours. Behind the SDK's
+// auth.RequireBearerToken, auth.TokenInfoFromContext gives [Middleware] the token of
+// each call, and [MCPRequest] gives a handler its request. A game that is written in
+// Go runs tools on its own goroutine with a [Loop]. [Bridge.OnCall] and [Game.Use]
+// are for tracing.
 //
 // # The path of a call
 //
 // Every call takes one path, whether it comes from an MCP client, a batch, the
-// command line or a local model. Its tool is found, its arguments are checked,
-// it gets a deadline and waits for a slot, it passes the [Middleware] and runs,
-// and its result is cut to a size that the client takes. A call that fails is a
-// tool result with isError, whose first words say whether it is safe to repeat.
+// command line or a local model. Its tool is found, its arguments are checked and
+// confirmed, it waits for its turn, it passes the [Middleware] and runs, a failure is
+// worded, and the result is fitted to the client. A call that fails is a tool result
+// with isError, whose first words say whether it is safe to repeat.
 //
 // # A map of the source
 //
@@ -32,10 +39,11 @@
 //	call.go       the path of a call, from top to bottom
 //	call_*.go     one step of that path each, and what a handler can use
 //	game*.go      games: calling, connecting, announcing and replaying
+//	loop*.go      a game in the same process
 //	builtin_*.go  one built-in tool each
-//	serve.go      serving MCP
+//	serve*.go     serving MCP, on the bridge's own server or on another
 //
-// The leaves are under internal: clip cuts and selects from results, changes
-// compares them, picture fits images, recording writes and replays calls, clients
-// knows what each MCP client needs, and mcpserve speaks MCP.
+// The leaves are under internal: queue is where calls wait, result selects from, compares
+// and fits results, recording writes and replays calls, clients knows what each MCP client
+// needs, confirm asks users, and mcpserve speaks MCP.
 package bridge

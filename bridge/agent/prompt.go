@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -115,6 +114,6 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 // the same text, so a model can copy one into a command.
 func inert(v any) string {
 	doc, _ := jsonx.Marshal(v) // every raw message in it is known to be valid
-	doc = bytes.ToValidUTF8(doc, []byte("\uFFFD"))
+	doc = jsonx.EscapeJSON(doc)
 	return jsonString.ReplaceAllStringFunc(string(doc), defuse.Replace)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gamebridge/gamebridge/internal/jsonx"
 	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
@@ -93,5 +94,5 @@ func (o *output) tail(n int) string {
 	if text == "" {
 		return "(It printed nothing.)"
 	}
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\r", ""), "\uFFFD")
+	return jsonx.EscapeText(strings.ReplaceAll(text, "\r", ""))
 }

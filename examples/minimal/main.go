@@ -21,7 +21,7 @@ func main() {
 func setup(b *bridge.Bridge, env cli.Env) error {
 	tcp := transport.TCP(env.Addr, framing.LittleEndian32)
 	game := b.Attach("game", link.New(tcp, link.JSONRPC(), &link.Options{Logger: env.Logger}))
-	bridge.Forward[teleport](b, game, bridge.Tool{Name: "teleport", Description: "Move the player.", Destructive: true, ClosedWorld: true})
+	bridge.Forward[teleport](b, game, bridge.Tool{Name: "teleport", Description: "Move the player.", ClosedWorld: true})
 	bridge.Forward[struct{}](b, game, bridge.Tool{Name: "position", Description: "Find the player.", ReadOnly: true, ClosedWorld: true})
 	return nil
 }

@@ -2,10 +2,6 @@
 package main
 
 import (
-	"context"
-	"io"
-	"log/slog"
-
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/examples/godot/sim"
@@ -19,7 +15,7 @@ type door struct {
 }
 
 func main() {
-	cli.Main(cli.App{Name: "dungeon", Game: "127.0.0.1:7878", Setup: setup, Sim: simulate})
+	cli.Main(cli.App{Name: "dungeon", Game: "127.0.0.1:7878", Setup: setup, Sim: cli.Simulator(sim.Start)})
 }
 
 func setup(b *bridge.Bridge, env cli.Env) error {
@@ -29,12 +25,4 @@ func setup(b *bridge.Bridge, env cli.Env) error {
 	bridge.Forward[struct{}](b, game, bridge.Tool{Name: "look", ReadOnly: true, Description: "See what is next to you."})
 	bridge.Forward[door](b, game, bridge.Tool{Name: "open_door", Description: "Open a door that is next to you."})
 	return nil
-}
-
-func simulate(context.Context, *slog.Logger) (string, io.Closer, error) {
-	dungeon, err := sim.Start()
-	if err != nil {
-		return "", nil, err
-	}
-	return dungeon.Addr(), dungeon, nil
 }
