@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+
 	"github.com/gamebridge/gamebridge/examples/gabp/sim"
 )
 

@@ -18,10 +18,11 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
-	"github.com/gamebridge/gamebridge/examples/gabp/sim"
 	"github.com/gamebridge/gamebridge/framing"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
+
+	"github.com/gamebridge/gamebridge/examples/gabp/sim"
 )
 
 func startSim(t *testing.T) string {

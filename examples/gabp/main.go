@@ -14,8 +14,9 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/launch"
-	"github.com/gamebridge/gamebridge/examples/gabp/sim"
 	"github.com/gamebridge/gamebridge/transport/link"
+
+	"github.com/gamebridge/gamebridge/examples/gabp/sim"
 )
 
 func main() {

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
+
 	"github.com/gamebridge/gamebridge/examples/gabp/sim"
 )
 

@@ -7,6 +7,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/agent"
 	"github.com/gamebridge/gamebridge/bridge/cli"
 	"github.com/gamebridge/gamebridge/bridge/kit"
+
 	"github.com/gamebridge/gamebridge/examples/godot/sim"
 )
 

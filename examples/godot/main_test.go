@@ -17,9 +17,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
-	"github.com/gamebridge/gamebridge/examples/godot/sim"
 	"github.com/gamebridge/gamebridge/framing"
 	"github.com/gamebridge/gamebridge/transport/link"
+
+	"github.com/gamebridge/gamebridge/examples/godot/sim"
 )
 
 const (

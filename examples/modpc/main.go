@@ -9,6 +9,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
+
 	"github.com/gamebridge/gamebridge/examples/modpc/sim"
 )
 

@@ -14,10 +14,11 @@ import (
 
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/cli"
-	"github.com/gamebridge/gamebridge/examples/neuro/sim"
 	"github.com/gamebridge/gamebridge/schema"
 	"github.com/gamebridge/gamebridge/transport"
 	"github.com/gamebridge/gamebridge/transport/link"
+
+	"github.com/gamebridge/gamebridge/examples/neuro/sim"
 )
 
 const instructions = `You are the player. Call wait_for_turn, take one of the actions that it gives, and repeat.

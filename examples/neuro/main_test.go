@@ -18,8 +18,9 @@ import (
 	"github.com/gamebridge/gamebridge/bridge"
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 	"github.com/gamebridge/gamebridge/bridge/cli"
-	"github.com/gamebridge/gamebridge/examples/neuro/sim"
 	"github.com/gamebridge/gamebridge/transport"
+
+	"github.com/gamebridge/gamebridge/examples/neuro/sim"
 )
 
 func says(t *testing.T, got string, parts ...string) {

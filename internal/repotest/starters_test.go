@@ -15,6 +15,7 @@ const published = "https://" + module + "blob/HEAD/"
 
 func TestACopiedStarterWorksOutsideTheRepository(t *testing.T) {
 	for example, call := range map[string]string{
+		"gabp": "", "godot": "", "modpc": "", "neuro": "", "openttd": "",
 		"schedule1": "s1_list_npcs",
 		"unity":     "get_state --store-dir store --ai-logger off",
 	} {
@@ -23,7 +24,7 @@ func TestACopiedStarterWorksOutsideTheRepository(t *testing.T) {
 			t.Run(example+" as "+name, func(t *testing.T) {
 				dir := copyStarter(t, example, name)
 				checkCopiedLinks(t, dir)
-				if name == "zoo" && !testing.Short() {
+				if name == "zoo" && call != "" && !testing.Short() {
 					runCopy(t, dir, name, call)
 				}
 			})

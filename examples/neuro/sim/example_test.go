@@ -6,8 +6,9 @@ import (
 	"log"
 	"net"
 
-	"github.com/gamebridge/gamebridge/examples/neuro/sim"
 	"github.com/gamebridge/gamebridge/transport"
+
+	"github.com/gamebridge/gamebridge/examples/neuro/sim"
 )
 
 func Example() {
