@@ -34,7 +34,7 @@ func setup(b *bridge.Bridge, env cli.Env, doc string) error {
 		Description: "Read the manual for scripts. execute_script is refused until you have.",
 	}, func(context.Context, struct{}) (string, error) { return doc, nil })
 	bridge.Add(b, bridge.Tool{
-		Name: "execute_script", Destructive: true, TimeoutMargin: time.Second,
+		Name: "execute_script", TimeoutMargin: time.Second,
 		Description: "Run Python inside Minecraft and get what it prints. Call get_doc first.",
 	}, func(ctx context.Context, s script) (string, error) { return s.run(ctx, game) })
 	b.AddReadResult()

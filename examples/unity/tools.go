@@ -41,11 +41,11 @@ type logArgs struct {
 func addTools(b *bridge.Bridge, game *bridge.Game, j *journal) {
 	addKept[codeArgs](b, game, j, "execute", bridge.Tool{
 		Name: "execute_code", Description: "Run C# code in the Unity editor.",
-		Destructive: true, TimeoutUnit: time.Millisecond, TimeoutMargin: time.Second,
+		TimeoutUnit: time.Millisecond, TimeoutMargin: time.Second,
 	})
 	addKept[queryArgs](b, game, j, "query", bridge.Tool{
 		Name: "query", Description: "Evaluate a C# expression in the Unity editor and return its value.",
-		Destructive: true, TimeoutUnit: time.Millisecond, TimeoutMargin: time.Second, // it can do whatever code can
+		TimeoutUnit: time.Millisecond, TimeoutMargin: time.Second, // it can do whatever code can
 	})
 	addKept[struct{}](b, game, j, "state", bridge.Tool{
 		Name: "get_state", ReadOnly: true, ClosedWorld: true,
@@ -53,11 +53,11 @@ func addTools(b *bridge.Bridge, game *bridge.Game, j *journal) {
 			"with its scene, time scale and frame count.",
 	})
 	addKept[struct{}](b, game, j, "start", bridge.Tool{
-		Name: "start_game", Destructive: true, Idempotent: true, ClosedWorld: true,
+		Name: "start_game", Idempotent: true, ClosedWorld: true,
 		Description: "Enter play mode. The editor may then reload, and the next call waits for it.",
 	})
 	addKept[struct{}](b, game, j, "stop", bridge.Tool{
-		Name: "stop_game", Destructive: true, Idempotent: true, ClosedWorld: true,
+		Name: "stop_game", Idempotent: true, ClosedWorld: true,
 		Description: "Leave play mode. Unity discards what was changed in the scene while playing.",
 	})
 	bridge.Add(b, bridge.Tool{
