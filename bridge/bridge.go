@@ -130,7 +130,8 @@ func New(name string, opts *Options) *Bridge {
 	o.MaxResultBytes = cmp.Or(o.MaxResultBytes, defaultMaxResultBytes)
 	for _, pattern := range slices.Concat(o.Tools, o.Confirm) {
 		if _, err := path.Match(pattern, ""); err != nil {
-			b.mistake(fmt.Errorf("the pattern of tools %q: %w; use * for any text and ? for one character", pattern, err))
+			b.mistake(fmt.Errorf("the pattern of tools %q: %w; use * for any text and ? for one character",
+				pattern, err))
 		}
 	}
 	if o.Record != nil {

@@ -124,7 +124,8 @@ func (r *Result) finished(imagePath string) *Result {
 	var found [][]byte
 	out.Text, found = result.Extract(out.Text, imagePath)
 	if len(found)+len(out.Images) == 0 && imagePath != "" && imagePath != "*" {
-		out.Notices = append(out.Notices, fmt.Sprintf("The result has no picture at %q, where one is expected.", imagePath))
+		out.Notices = append(out.Notices, fmt.Sprintf("The result has no picture at %q, where one is expected.",
+			imagePath))
 	}
 	out.hideSecrets()
 	for _, data := range found {

@@ -51,7 +51,9 @@ func (g *Game) onConnect(ctx context.Context, work func(context.Context) error, 
 		err := g.Connect(ctx)
 		if err == nil {
 			connected = next() // not the one just made
-			err = contain(ctx, log, "a step that follows connecting", func() error { return until(ctx, connected, work) })
+			err = contain(ctx, log, "a step that follows connecting", func() error {
+				return until(ctx, connected, work)
+			})
 		}
 		var retry <-chan time.Time
 		if err == nil {

@@ -178,7 +178,8 @@ func (m *mount) list(ctx context.Context, handler mcp.MethodHandler) (*mcp.ListT
 	var all []*mcp.Tool
 	for cursor := ""; ; {
 		res, err := handler(ctx, "tools/list", &mcp.ListToolsRequest{
-			Session: session, Params: &mcp.ListToolsParams{Cursor: cursor}, Extra: &mcp.RequestExtra{Header: http.Header{}},
+			Session: session, Params: &mcp.ListToolsParams{Cursor: cursor},
+			Extra: &mcp.RequestExtra{Header: http.Header{}},
 		})
 		page, ok := res.(*mcp.ListToolsResult)
 		if err != nil || !ok {

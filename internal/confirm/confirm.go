@@ -111,7 +111,8 @@ func canAsk(call *mcp.CallToolRequest) bool {
 
 func form(text string) *mcp.ElicitParams {
 	return &mcp.ElicitParams{Mode: "form", Message: text, RequestedSchema: json.RawMessage(
-		`{"type":"object","properties":{"` + field + `":{"type":"boolean","title":"Run it"}},"required":["` + field + `"]}`,
+		`{"type":"object","properties":{"` + field + `":{"type":"boolean","title":"Run it"}},"required":["` +
+			field + `"]}`,
 	)}
 }
 

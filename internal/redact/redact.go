@@ -96,7 +96,8 @@ func hide(doc []byte, nesting int, sparing bool) []byte {
 		case first == ']' && lists > 0:
 			lists--
 			secret = lists > 0
-		case first == '{' && secret && !schemas[len(schemas)-1] && (!sparing || !isGameData(name, doc[:objectLen(doc)])):
+		case first == '{' && secret && !schemas[len(schemas)-1] &&
+			(!sparing || !isGameData(name, doc[:objectLen(doc)])):
 			token, n, secret = []byte(hidden), objectLen(doc), lists > 0
 		case first == '{':
 			schemas = append(schemas, string(name) == `"properties"`)
