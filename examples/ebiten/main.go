@@ -46,9 +46,10 @@ func main() {
 	ebiten.SetWindowTitle("Maze")
 	ebiten.SetWindowSize(g.Layout(0, 0))
 	ebiten.SetRunnableOnUnfocused(true) // The user is typing in the client's window.
-	played := ebiten.RunGame(g)
-	closed := b.Close()
-	if err := errors.Join(played, closed, <-served); err != nil {
+	if err := ebiten.RunGame(g); err != nil {
+		log.Fatal(err)
+	}
+	if err := errors.Join(b.Close(), <-served); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/gamebridge/gamebridge/bridge/bridgetest"
 )
 
-// play starts the game on a display of its own, and returns its client once a frame has run.
+// play starts the game on a display of its own, and returns its client once its window has the focus.
 func play(t *testing.T) *bridgetest.Client {
 	t.Helper()
 	program := bridgetest.Build(t, ".")
@@ -49,6 +49,7 @@ func play(t *testing.T) *bridgetest.Client {
 
 	client := bridgetest.Start(t, program)
 	contains(t, client.Call("look", ""), "x=1, y=1")
+	xdotool(t, "search", "--sync", "--onlyvisible", "--name", "^Maze$", "windowfocus", "--sync")
 	return client
 }
 
@@ -145,13 +146,13 @@ func TestOneWalkRunsUntilItIsCancelled(t *testing.T) {
 
 func TestKeysMoveThePlayer(t *testing.T) {
 	client := play(t)
-	xdotool(t, "search", "--sync", "--name", "^Maze$", "windowfocus", "--sync")
 	xdotool(t, "keydown", "Right")
 	await(t, client, "look", nil, "x=3, y=1")
 }
 
 func TestTheGameRunsWithoutFocus(t *testing.T) {
 	client := play(t)
+	client.Call("walk_to", `{"x":2,"y":1}`) // A new window takes the focus during its first frames.
 	root := xdotool(t, "search", "--maxdepth", "0", "--name", "")
 	xdotool(t, "windowfocus", "--sync", root)
 	contains(t, client.Call("walk_to", `{"x":1,"y":3}`), "Arrived")
