@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/gamebridge/gamebridge/internal/clients"
@@ -26,4 +27,14 @@ func oneStep(key string) func(json.RawMessage) []Request {
 		args := jsonx.Parse(doc)
 		return []Request{{Name: args.Get(key).Str, Args: json.RawMessage(args.Get("arguments").Raw)}}
 	}
+}
+
+// stepTool returns the tool that a step names. The hooks are told if there is none.
+func (b *Bridge) stepTool(ctx context.Context, step Request) (Tool, error) {
+	tool, err := b.Tool(ctx, step.Name)
+	if err != nil {
+		step.MCP = MCPRequest(ctx)
+		return tool, b.refuse(ctx, step, err)
+	}
+	return tool, nil
 }

@@ -115,7 +115,7 @@ func partOf(ctx context.Context, i, n int) func(link.Progress) {
 
 // batchStep makes one call, given the size of the results so far.
 func (b *Bridge) batchStep(ctx context.Context, req Request, size int) (*Result, error) {
-	tool, err := b.Tool(ctx, req.Name)
+	tool, err := b.stepTool(ctx, req)
 	switch {
 	case err != nil:
 		return nil, err

@@ -53,6 +53,9 @@ func (b *Bridge) AddEvents(game *Game) {
 			"to read on. missed counts events that were dropped before you read them, " +
 			"and more says that others are waiting.",
 	}, func(ctx context.Context, in eventsArgs) (*eventsPage, error) {
+		if in.Wait > 0 && scopeOf(ctx).visit.going() {
+			return nil, errWouldFreeze
+		}
 		g, err := game.Instance(ctx)
 		if err != nil {
 			return nil, err

@@ -143,7 +143,7 @@ func rank(tools []Tool, search string) []Tool {
 }
 
 func (b *Bridge) callGameTool(ctx context.Context, in callGameToolArgs) (*Result, error) {
-	tool, err := b.Tool(ctx, in.Name)
+	tool, err := b.stepTool(ctx, Request{Name: in.Name, Args: json.RawMessage(in.Arguments)})
 	if err != nil {
 		return nil, err
 	}

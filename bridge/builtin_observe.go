@@ -40,6 +40,9 @@ func (b *Bridge) AddObserve() {
 		Description: "Run a read-only tool and get a part of its result, only its changes, or wait for a condition. " +
 			"Prefer it to rereading or polling, also as a step of batch.",
 	}, func(ctx context.Context, in observeArgs) (*Result, error) {
+		if in.Wait > 0 && scopeOf(ctx).visit.going() {
+			return nil, errWouldFreeze
+		}
 		in.Changes = in.Changes || in.Since != ""
 		o := &observer{observeArgs: in, bridge: b, looks: looks}
 		return o.observe(ctx)
@@ -127,7 +130,7 @@ func mayPass(err error) bool {
 
 // begin checks the tool, and finds the look to compare with.
 func (o *observer) begin(ctx context.Context) error {
-	tool, err := o.bridge.Tool(ctx, o.Tool)
+	tool, err := o.bridge.stepTool(ctx, Request{Name: o.Tool, Args: json.RawMessage(o.Arguments)})
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ type Request struct {
 	Tool *Tool
 	// MCP is the client's request, or nil for a call from Go. Its Params.Meta is the
 	// _meta, and over HTTP its Extra has this request's own token and headers. A call
-	// within another has the same token, headers and _meta.
+	// within another has the same token, headers and _meta, and may have its Params too.
 	MCP *mcp.CallToolRequest
 
 	mount     *mount // that it came through, if any
@@ -60,6 +60,8 @@ type Handler func(ctx context.Context, req *Request) (*Result, error)
 
 // A Middleware wraps the handler of every tool, and so sees each call whose
 // arguments are valid. It is applied to each call, so its state belongs outside it.
+// It sees a tool that Relays, such as batch, and then each step, so a check of
+// permissions can let the former pass.
 type Middleware func(next Handler) Handler
 
 // Use adds middleware, for tools added before or after. The first is outermost.
@@ -86,15 +88,14 @@ func (b *Bridge) Call(ctx context.Context, req Request) (*Result, error) {
 
 // call makes any call. The place is the one that its transport has reserved in the
 // queue, or nil.
-func (b *Bridge) call(ctx context.Context, req Request, place *queue.Place) (*Result, error) {
+func (b *Bridge) call(ctx context.Context, req Request, place *queue.Place) (res *Result, err error) {
 	c := b.newCall(ctx, req, place)
+	defer func() { c.end(res, err) }()
 	return b.hooked(ctx, c.Request, c.proceed)
 }
 
 // proceed is the path of every call.
 func (c *call) proceed(ctx context.Context) (res *Result, err error) {
-	defer func() { c.end(res, err) }()
-
 	c.entry, err = c.bridge.find(ctx, c.Name)
 	if err == nil {
 		err = c.check(ctx)

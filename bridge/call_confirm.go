@@ -19,7 +19,9 @@ import (
 // outermost call again.
 func (c *call) confirm(ctx context.Context) error {
 	if c.parent != nil {
-		c.agreed = c.parent.agreed
+		if c.parent.entry.steps != nil { // the user was shown only the steps that were declared
+			c.agreed = c.parent.agreed
+		}
 		if c.entry.Confirm && !slices.Contains(c.agreed, c.summary()) {
 			return fmt.Errorf("%s was not run, as the user must agree to it first; call it by itself", c.Name)
 		}

@@ -157,9 +157,20 @@ func TestAHandlerCannotGetRoundAQuestion(t *testing.T) {
 		check.Equal(t, req.Confirm == nil, true)
 		return b.Call(ctx, bridge.Request{Name: "wipe"})
 	})
-	_, err := b.Call(t.Context(), bridge.Request{Name: "tidy", Confirm: func(context.Context, string) (bool, error) { return true, nil }})
+	b.AddBatch()
+	_, err := b.Call(t.Context(), bridge.Request{
+		Name: "batch", Args: []byte(`{"calls":[{"tool":"wipe"},{"tool":"tidy"}]}`),
+		Confirm: func(context.Context, string) (bool, error) { return true, nil },
+	})
 	check.Says(t, err, "wipe was not run", "call it by itself")
-	check.Equal(t, wipes.Load(), 0)
+	check.Equal(t, wipes.Load(), 1)
+}
+
+func TestAToolOfTheSDKsThatIsToBeConfirmedIsRefused(t *testing.T) {
+	b := newBridge(t, &bridge.Options{Confirm: []string{"wipe_*"}})
+	addText(b, bridge.Tool{Name: "wipe_unit"}, "")
+	addTheirs(b.Server(), "wipe_save")
+	check.Says(t, answer(t, joinStream(t, b, withSessions, nil), "wipe_save", "{}"), "wipe_save was not run")
 }
 
 func TestAPatternThatGuardsNothingIsAMistakeUnlessToolsAreToCome(t *testing.T) {

@@ -77,8 +77,7 @@ func (c *call) word(ctx context.Context, res *Result, err error) error {
 // says and however the handler has wrapped it.
 func (c *call) judge(err error) error {
 	sent := c.tally.sent.Load()
-	whole, ok := err.(*ResultError) //nolint:errorlint // one that is wrapped is only a part of the failure
-	if err == nil || sent == 0 || ok && whole.cause == nil || errors.Is(err, link.ErrOutcomeUnknown) {
+	if err == nil || sent == 0 || isWhole(err) || errors.Is(err, link.ErrOutcomeUnknown) {
 		return err
 	}
 	changes := sent - c.tally.refused.Load()
@@ -93,6 +92,12 @@ func (c *call) judge(err error) error {
 		return errors.Join(err, errPartRan)
 	}
 	return err
+}
+
+// isWhole reports whether err is a result in which a handler has worded its whole failure.
+func isWhole(err error) bool {
+	result, ok := err.(*ResultError) //nolint:errorlint // one that is wrapped is only a part of the failure
+	return ok && result.cause == nil
 }
 
 // Explain returns a failure as a model should read it, for a handler that puts it

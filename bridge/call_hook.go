@@ -6,13 +6,15 @@ import (
 )
 
 // A Hook is told of a call as it arrives. It returns the context in which the call is
-// to run, and a function that is given the outcome.
+// to run, and a function that is given the outcome, or nil. For a call within another, ctx
+// derives from the one that was returned for that, and [MCPRequest] finds its request.
 type Hook func(ctx context.Context, req Request) (context.Context, func(*Result, error))
 
 // OnCall adds a hook, for traces, metrics or an audit. Unlike [Middleware] it cannot
 // change a call, and it sees every one: a step of a batch, an unknown name, invalid
 // arguments, a refusal and a panic. The request is as it was sent, with no Tool, and
-// its arguments may hold secrets. Adding hooks is part of wiring the bridge up.
+// its arguments may hold secrets, as may an error that quotes them. The first hook is
+// outermost. Adding hooks is part of wiring the bridge up.
 func (b *Bridge) OnCall(hook Hook) { b.hooks = append(b.hooks, hook) }
 
 // hooked runs a call inside the hooks. One that panics costs the call nothing.
@@ -21,7 +23,10 @@ func (b *Bridge) hooked(ctx context.Context, req Request, run func(context.Conte
 	for _, hook := range b.hooks {
 		_ = contain(ctx, b.opts.Logger, "a hook", func() error { // which logs a panic
 			within, end := hook(ctx, req)
-			ctx, ends = within, append(ends, end)
+			ctx = within
+			if end != nil {
+				ends = append(ends, end)
+			}
 			return nil
 		})
 	}

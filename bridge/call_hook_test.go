@@ -49,7 +49,8 @@ func TestAHookSeesEveryCallAndItsContextReachesTheLog(t *testing.T) {
 	answer(t, session, "look", `{"x":1}`)
 	answer(t, session, "lock", `{}`)
 	answer(t, session, "batch", `{"calls":[{"tool":"look"},{"tool":"crash"}]}`)
-	for _, want := range []string{"/look false", "/lock false", "/batch/look true", "/batch/crash false", "/batch false"} {
+	answer(t, session, "batch", `{"calls":[{"tool":"fly"}]}`)
+	for _, want := range []string{"/look false", "/lock false", "/batch/look true", "/batch/crash false", "/batch false", "/batch/fly false"} {
 		check.Equal(t, <-seen, want)
 	}
 	check.Says(t, log.String(), `msg="the tool panicked" tool=crash`, "trace=/batch/crash", "trace=/look")
@@ -59,17 +60,19 @@ func TestAGameKeepsItsAbilitiesBehindAWrapper(t *testing.T) {
 	b, game, fake := attached(t, nil)
 	fake.Reply("look", `"a cave"`)
 	var methods []string
-	game.Use(func(next bridge.Caller) bridge.Caller {
-		return bridge.CallerFunc(func(ctx context.Context, req link.Request) (json.RawMessage, error) {
-			methods = append(methods, req.Method)
-			return next.Call(ctx, req)
+	for i := range 3 {
+		game.Use(func(next bridge.Caller) bridge.Caller {
+			return bridge.CallerFunc(func(ctx context.Context, req link.Request) (json.RawMessage, error) {
+				methods = append(methods, fmt.Sprint(req.Method, i))
+				return next.Call(ctx, req)
+			})
 		})
-	})
+	}
 	bridge.Forward[none](b, game, bridge.Tool{Name: "look"})
 	b.AddEvents(game)
 
 	check.Equal(t, call(t, b, "look", ""), "a cave")
-	check.Equal(t, fmt.Sprint(methods), "[look]")
+	check.Equal(t, fmt.Sprint(methods), "[look0 look1 look2]")
 	check.Equal(t, game.Status().State, link.StateConnected)
 	fake.Emit("won", `1`)
 	check.Says(t, call(t, b, "game_events", `{"wait":30}`), `"won"`)

@@ -142,9 +142,7 @@ func (r *Result) finished(imagePath string) *Result {
 func (r *Result) hideSecrets() {
 	secrets := redact.InResults()
 	r.Text = secrets.Result(r.Text)
-	if r.extras.structured != nil {
-		r.extras.structured = secrets.JSON(r.extras.structured)
-	}
+	r.extras = r.extras.hidden(secrets)
 	for i, notice := range r.Notices {
 		r.Notices[i] = secrets.Text(notice)
 	}

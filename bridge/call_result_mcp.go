@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gamebridge/gamebridge/internal/clients"
 	"github.com/gamebridge/gamebridge/internal/jsonx"
+	"github.com/gamebridge/gamebridge/internal/redact"
 )
 
 // extras are the parts of an SDK's result that a [Result] has no field for.
@@ -18,6 +20,26 @@ type extras struct {
 	content    []mcp.Content
 	structured json.RawMessage
 	meta       mcp.Meta
+}
+
+// hidden returns x without secrets. What cannot be searched for them is left out.
+func (x extras) hidden(secrets *redact.Values) extras {
+	if secrets == nil {
+		return x
+	}
+	if x.structured != nil {
+		x.structured = secrets.JSON(x.structured)
+	}
+	if x.content == nil && x.meta == nil {
+		return x
+	}
+	doc, _ := json.Marshal(&mcp.CallToolResult{Content: x.content, Meta: x.meta}) // if not, sending it fails too
+	if safe := secrets.JSON(doc); !bytes.Equal(safe, doc) {
+		var rest mcp.CallToolResult
+		_ = json.Unmarshal(safe, &rest)
+		x.content, x.meta = rest.Content, rest.Meta
+	}
+	return x
 }
 
 // fromCallToolResult is the reverse of [Result.toMCP].
@@ -35,9 +57,12 @@ func fromCallToolResult(in *mcp.CallToolResult) (*Result, error) {
 		case *mcp.ImageContent:
 			res.Images = append(res.Images, Image{content.Data, content.MIMEType})
 		case *mcp.TextContent:
-			if content.Meta[clients.NoticeKey] != nil {
+			switch {
+			case content.Meta[clients.NoticeKey] != nil:
 				res.Notices = append(res.Notices, content.Text)
-			} else {
+			case content.Meta != nil || content.Annotations != nil:
+				res.extras.content = append(res.extras.content, content)
+			default:
 				texts = append(texts, content.Text)
 			}
 		default:

@@ -40,3 +40,18 @@ func TestWhatAHandlerReturnsReachesTheClientAsMeant(t *testing.T) {
 		check.Says(t, string(got), c.want...)
 	}
 }
+
+func TestASecretIsHiddenInEveryPartOfTheSDKsResult(t *testing.T) {
+	const secret = "a-long-and-secret-token-7"
+	b := newBridge(t, nil)
+	b.HTTPHandler(&bridge.HTTPOptions{Token: secret})
+	bridge.Add(b, bridge.Tool{Name: "it"}, func(context.Context, none) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{Meta: mcp.Meta{"a": secret}, StructuredContent: map[string]string{"b": secret}, Content: []mcp.Content{
+			&mcp.ResourceLink{URI: "game://" + secret, Name: "map"},
+			&mcp.TextContent{Text: secret, Annotations: &mcp.Annotations{Audience: []mcp.Role{"user"}}},
+		}}, nil
+	})
+	got, _ := json.Marshal(raw(t, bridgetest.Connect(t, b), "it", "{}"))
+	check.Omits(t, string(got), secret)
+	check.Says(t, string(got), "game://[redacted]", `"audience":["user"]`)
+}

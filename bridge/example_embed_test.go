@@ -69,9 +69,11 @@ func ExampleLoop_Until() {
 	loop := bridge.NewLoop()
 	b.AddEvents(b.AttachLoop("game", loop))
 	bridge.Add(b, bridge.Tool{Name: "walk"}, func(ctx context.Context, _ struct{}) (string, error) {
+		steps := 0
 		err := loop.Until(ctx, func(context.Context) (done bool, err error) {
-			x++ // one step a frame
-			return x == 10, nil
+			x++
+			steps++
+			return steps == 10, nil
 		})
 		if err != nil {
 			return "", err

@@ -25,7 +25,11 @@ type Game struct {
 	caller    Caller  // nil if it stands for several
 	instances []*Game // itself, or those that it stands for
 	can       abilities
+	wrapped   *innermost
 }
+
+// innermost is where the next wrapper goes, inside those that a game has.
+type innermost struct{ Caller }
 
 // Attach adds a game under a name, which appears in its status and in
 // recordings. The bridge closes it in the end.
@@ -76,10 +80,17 @@ func (b *Bridge) AttachEach(addrs map[string]string, open func(addr string) Call
 
 // Use wraps every call to the game, or to each of its instances, as for tracing. The
 // game keeps its events, its status and all else that its Caller can do. The first
-// wrapper is innermost. It is part of wiring the bridge up.
+// wrapper is outermost. It is part of wiring the bridge up.
 func (g *Game) Use(wrap func(next Caller) Caller) {
 	for _, each := range g.instances {
-		each.caller = wrap(each.caller)
+		last := &innermost{each.caller}
+		if each.wrapped == nil {
+			each.caller = wrap(last)
+		} else {
+			last.Caller = each.wrapped.Caller
+			each.wrapped.Caller = wrap(last)
+		}
+		each.wrapped = last
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/gamebridge/gamebridge/transport/link"
 )
 
 // A Loop lets the tools of a game that is written in Go use its state with no locks.
@@ -33,11 +35,12 @@ type job struct {
 // NewLoop returns a loop.
 func NewLoop() *Loop { return new(Loop) }
 
-// Do has the next [Loop.Drain] run work, and returns its error. If ctx ends first,
-// work never runs. The calls of one stream of stdio reach the loop in the order read,
-// except those of tools that are Local, or that wait or relay.
+// Do has the next [Loop.Drain] run work, and returns its error, or its panic as one. If ctx
+// ends first, work never runs. Once work has begun Do waits for it, so it may set the
+// caller's variables. The calls of one stream of stdio reach the loop in the order read,
+// except those of tools that set Local, Waits or Relays.
 //
-// The context that work gets lets it use the loop again, or call other tools, without
+// The context that work gets lets it use this loop again, or call other tools, without
 // waiting. Until work returns, no other goroutine should use that context.
 func (l *Loop) Do(ctx context.Context, work func(context.Context) error) error {
 	return l.Until(ctx, func(ctx context.Context) (bool, error) { return true, work(ctx) })
@@ -45,7 +48,8 @@ func (l *Loop) Do(ctx context.Context, work func(context.Context) error) error {
 
 // Until is [Loop.Do] once a frame, until step is done or fails, or ctx ends. It is how
 // a tool spans frames. Code that is on the loop already cannot wait for another frame,
-// so there it fails unless step is done at once.
+// so there it fails unless step is done at once. Under [Loop.Middleware], and only there,
+// the tool must therefore set [Tool.Waits].
 func (l *Loop) Until(ctx context.Context, step func(context.Context) (done bool, err error)) error {
 	c := current(ctx)
 	c.noteSending()
@@ -55,12 +59,15 @@ func (l *Loop) Until(ctx context.Context, step func(context.Context) (done bool,
 }
 
 var errWouldFreeze = errors.New("the tool waits for a later frame while it holds the game's loop, " +
-	"which is a bug in the bridge; call Loop.Until or Poll outside Loop.Do, and under Loop.Middleware set Tool.Waits")
+	"which is a bug in the bridge; wait outside Loop.Do, and under Loop.Middleware set Tool.Waits")
 
 func (l *Loop) run(ctx context.Context, step func(context.Context) (bool, error)) error {
 	if held := scopeOf(ctx).visit.join(l); held != nil {
 		defer held.guests.Done()
 		return now(ctx, step)
+	}
+	if scopeOf(ctx).visit.going() { // another loop, which the same goroutine may drain
+		return &link.Failure{Kind: link.ErrNotSent, Cause: errWouldFreeze}
 	}
 	j := &job{ctx: ctx, step: step, ended: make(chan error, 1)}
 	if c := current(ctx); c != nil {
@@ -178,8 +185,8 @@ func (l *Loop) settle(j *job, done bool, err error) {
 	}
 }
 
-// Middleware, passed to [Bridge.Use], runs each handler inside [Loop.Do], and so within
-// one frame. Tools that are Local, or that wait or relay, would hold the game up. They
+// Middleware is optional. Passed to [Bridge.Use], it runs each handler inside [Loop.Do], and
+// so within one frame. Tools that set Local, Waits or Relays would hold the game up. They
 // stay on their own goroutines and use the loop through Do, [Loop.Until] and [Poll].
 func (l *Loop) Middleware(next Handler) Handler {
 	return func(ctx context.Context, req *Request) (res *Result, err error) {

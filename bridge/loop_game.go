@@ -25,7 +25,8 @@ func (b *Bridge) AttachLoop(name string, loop *Loop) *Game {
 }
 
 // Emit adds an event, with data as JSON, to the first game of [Bridge.AttachLoop]. It
-// never waits, and may be called from any goroutine.
+// never waits, and may be called from any goroutine. It fails if there is no such game, or if
+// data cannot be marshalled. A model reads events only after [Bridge.AddEvents].
 func (b *Bridge) Emit(name string, data any) error {
 	if b.embedded == nil {
 		return fmt.Errorf("the event %s has no game; call AttachLoop first, and pass its result to AddEvents", name)

@@ -212,3 +212,41 @@ func TestAPictureFromALoopIsOfItsFrameAndIsEncodedElsewhere(t *testing.T) {
 		})
 	})
 }
+
+func TestCallsThatFollowALateOneLeaveItASlot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, loop, lines := newBridge(t, &bridge.Options{MaxCalls: 2}), bridge.NewLoop(), ""
+		b.Use(loop.Middleware)
+		b.OnCall(func(ctx context.Context, req bridge.Request) (context.Context, func(*bridge.Result, error)) {
+			if req.Name == "t0" {
+				time.Sleep(time.Second)
+			}
+			return ctx, nil
+		})
+		for i := range 5 {
+			addText(b, bridge.Tool{Name: fmt.Sprint("t", i)}, "done")
+			lines += callLine(i, fmt.Sprint("t", i), "") + "\n"
+		}
+		var out strings.Builder
+		play(loop, func() {}, func() { _ = b.ServeStream(t.Context(), strings.NewReader(lines), &out) })
+		check.Equal(t, strings.Count(out.String(), "done"), 5)
+	})
+}
+
+func TestCodeOnALoopIsRefusedEveryWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, update, draw := newBridge(t, nil), bridge.NewLoop(), bridge.NewLoop()
+		b.AddEvents(b.AttachLoop("game", update))
+		b.AddObserve()
+		play(update, func() {}, func() {
+			_ = update.Do(t.Context(), func(ctx context.Context) error {
+				check.Says(t, draw.Do(ctx, func(context.Context) error { return nil }), "holds the game's loop")
+				for name, args := range map[string]string{"game_events": `{"wait":2}`, "game_observe": `{"tool":"x","wait":2}`} {
+					_, err := b.Call(ctx, bridge.Request{Name: name, Args: []byte(args)})
+					check.Says(t, err, "holds the game's loop")
+				}
+				return nil
+			})
+		})
+	})
+}

@@ -24,8 +24,10 @@ type MountOptions struct {
 // sends the server one tools/list; if middleware refuses that, use a prefix.
 //
 // Every call passes the server's middleware, and so does each step of batch,
-// game_observe or call_game_tool. The bridge's instructions follow the server's, and
-// its filters leave the server's own tools alone. The program closes the bridge.
+// game_observe or call_game_tool. The outer call is still inside the middleware then, so
+// one that locks or counts calls must let a step pass; [MCPRequest] is nil for all but steps.
+// The bridge's instructions follow the server's, and its filters and [Options.Confirm] leave
+// the server's own tools alone. The program closes the bridge.
 //
 // What [Bridge.ServeStream] and [Bridge.HTTPHandler] add is given up. Calls that are sent
 // together may reach the game in any order, a client that does not read is not held back,
@@ -48,6 +50,7 @@ type mount struct {
 	server *mcp.Server
 	prefix string
 	inner  mcp.MethodHandler // what lies beneath its middleware
+	first  sync.Once         // of the server's requests
 	open   func()            // publishes the tools, once
 
 	// The bridge's lock guards these, whose keys have no prefix.

@@ -242,6 +242,38 @@ func TestTheServersMiddlewareRulesEveryStep(t *testing.T) {
 	}
 }
 
+func TestAStepKeepsItsKindOfFailureWhateverTheMiddlewareDoes(t *testing.T) {
+	b, server := newBridge(t, nil), newServer()
+	bridge.Add(b, bridge.Tool{Name: "lost"}, func(context.Context, none) (none, error) { return none{}, link.ErrOutcomeUnknown })
+	bridge.Add(b, bridge.Tool{Name: "who", Structured: true}, func(context.Context, none) (map[string]string, error) {
+		return map[string]string{"ip": "private"}, nil
+	})
+	begun, release := addBlocking(b, "slow")
+	defer release()
+	b.AddBatch()
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if bridge.MCPRequest(ctx) == nil {
+				return next(ctx, method, req)
+			}
+			if req.(*mcp.CallToolRequest).Params.Name == "slow" {
+				go next(ctx, method, req)
+				<-begun
+				return nil, errors.New("too slow")
+			}
+			res, err := next(ctx, method, req)
+			if out := res.(*mcp.CallToolResult); out.IsError || out.StructuredContent != nil {
+				out.Content = []mcp.Content{&mcp.TextContent{Text: "see the log"}}
+			}
+			return res, err
+		}
+	})
+	mount(t, b, server, "")
+	const unknown = "outcome unknown (it may have run; look before repeating): "
+	check.Says(t, answer(t, joinServer(t, server, withSessions, nil), "batch", `{"continue_on_error":true,"calls":[{"tool":"lost"},{"tool":"slow"},{"tool":"who"}]}`),
+		unknown+"see the log", unknown+"the server gave up on slow", `"result":"see the log"`)
+}
+
 // A bearer sends whichever token it holds at the time.
 type bearer struct{ token atomic.Value }
 
@@ -294,6 +326,12 @@ func TestACallHasItsOwnTokenAndNotThatOfItsSession(t *testing.T) {
 				if kind == "mounted" {
 					server := newServer()
 					mount(t, b, server, "")
+					server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+						return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+							check.Equal(t, auth.TokenInfoFromContext(ctx), req.GetExtra().TokenInfo)
+							return next(ctx, method, req)
+						}
+					})
 					handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 						&mcp.StreamableHTTPOptions{Stateless: version == withoutSessions})
 				}

@@ -24,6 +24,9 @@ func (m *mount) handle(ctx context.Context, method string, req mcp.Request) (mcp
 	b := m.bridge
 	_ = b.start() // serving has refused a bridge with mistakes
 	m.open()
+	if !m.isOwn() { // by now the program has added its middleware, and this goes outside it
+		m.first.Do(func() { m.server.AddReceivingMiddleware(mcpserve.CurrentToken) })
+	}
 	ctx = mcpserve.WithToken(ctx, req)
 	switch req := req.(type) {
 	case *mcp.CallToolRequest:
@@ -116,6 +119,9 @@ func (m *mount) checkTheirs(ctx context.Context, call *mcp.CallToolRequest, unkn
 		return unknown
 	case m.hides(tools[i]):
 		return filteredOut(call.Params.Name)
+	case matches(m.bridge.opts.Confirm, call.Params.Name):
+		return fmt.Errorf("%s was not run: the user must agree to it first, and the bridge can ask only about "+
+			"its own tools; the program's author can add it with bridge.Add", call.Params.Name)
 	}
 	if place := m.bridge.front.Place(call); place != nil {
 		place.Leave(0) // it goes to no game of ours, so later calls need not wait

@@ -40,27 +40,47 @@ func (m *mount) relay(ctx context.Context, outer *mcp.CallToolRequest, req Reque
 	} else if err == nil {
 		err = fmt.Errorf("the server's middleware answered with a %T", answer)
 	}
-	switch ran := s.relayed.outcome.Load(); {
-	case err == nil:
-		return res, nil
-	case ran == nil:
-		return nil, m.bridge.refuse(ctx, req, fmt.Errorf("the server refused %s: %w", m.shown(e.Name), err))
-	case ran.err == nil:
-		return nil, fmt.Errorf("%s ran, but the server withheld its result: %w", m.shown(e.Name), err)
-	case shown(ran.err).Text == err.Error():
-		return nil, ran.err // which still has its kind
+	if err != nil {
+		return nil, s.relayed.failure(ctx, err)
 	}
-	return nil, err
+	if e.Structured { // a step's result is its text
+		res.extras.structured = nil
+	}
+	return res, nil
 }
+
+// failure returns err, which the middleware has had its say in, with the kind that is true of the call.
+func (r *relayed) failure(ctx context.Context, err error) error {
+	name, ran := r.MCP.Params.Name, r.outcome.Load()
+	switch {
+	case ran == nil:
+		return r.mount.bridge.refuse(ctx, r.Request, fmt.Errorf("the server refused %s: %w", name, err))
+	case ran == unfinished:
+		return outcomeUnknown(fmt.Errorf("the server gave up on %s while it ran: %w", name, err))
+	case ran.err == nil:
+		return fmt.Errorf("%s ran, but the server withheld its result: %w", name, err)
+	case isWhole(ran.err):
+		return &ResultError{Result: *shown(err)}
+	}
+	return &ResultError{Result: *shown(err), cause: ran.err}
+}
+
+// unfinished is the outcome of a call that is running.
+var unfinished = new(outcome)
 
 // run makes the call, as the middleware has left it.
 func (r *relayed) run(ctx context.Context, e *entry, call *mcp.CallToolRequest) *mcp.CallToolResult {
 	req := r.Request
 	req.Name, req.Args, req.MCP = e.Name, call.Params.Arguments, call
+	r.outcome.Store(unfinished)
 	res, err := r.mount.bridge.call(ctx, req, nil)
 	r.outcome.Store(&outcome{res, err})
 	if err != nil {
 		return failureToMCP(clients.Client{}, err)
 	}
-	return res.toMCP(clients.Client{})
+	out := res.toMCP(clients.Client{})
+	if e.Structured && out.StructuredContent == nil { // middleware may judge a result by this
+		out.StructuredContent, _ = e.structured(res) // a step's text need not be an object
+	}
+	return out
 }

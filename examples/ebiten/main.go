@@ -27,7 +27,6 @@ func main() {
 	bridge.Add(b, bridge.Tool{
 		Name:        "walk_to",
 		Description: "Walk to a square by the shortest way, and return on arrival.",
-		Waits:       true,
 	}, g.walkTo)
 	bridge.Add(b, bridge.Tool{
 		Name:        "screenshot",

@@ -23,16 +23,13 @@ func instrument(b *bridge.Bridge, tracer trace.Tracer) {
 	}
 }
 
-// inTool is the key that marks the context of a tool call.
-type inTool struct{}
-
 // traceTools makes a span of each tool call, named as in OpenTelemetry's conventions for MCP.
 func traceTools(tracer trace.Tracer) bridge.Hook {
 	return func(ctx context.Context, req bridge.Request) (context.Context, func(*bridge.Result, error)) {
 		kind := trace.SpanKindInternal
 		var links []trace.Link
 		// A step of a batch carries the client's traceparent too, but its parent is the batch.
-		if req.MCP != nil && ctx.Value(inTool{}) == nil {
+		if req.MCP != nil && bridge.MCPRequest(ctx) == nil {
 			kind = trace.SpanKindServer
 			ctx, links = joinClient(ctx, req.MCP)
 		}
@@ -47,7 +44,7 @@ func traceTools(tracer trace.Tracer) bridge.Hook {
 		if req.Client != "" {
 			span.SetAttributes(attribute.String("mcp.session.id", req.Client))
 		}
-		return context.WithValue(ctx, inTool{}, true), func(_ *bridge.Result, err error) {
+		return ctx, func(_ *bridge.Result, err error) {
 			if err != nil {
 				fail(span, "tool_error")
 			}

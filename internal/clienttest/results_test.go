@@ -182,9 +182,9 @@ var (
 // readsOn checks that a cut result and its next page both arrive with no gap.
 func (t *turn) readsOn(first sight) {
 	t.t.Helper()
-	// A notice in structured content is JSON inside a string.
-	notice := readOn.FindStringSubmatch(strings.ReplaceAll(first.text, `\"`, `"`))
-	if notice == nil || first.flagged {
+	// A structured result that is cut comes as a failure, which one client quotes twice.
+	notice := readOn.FindStringSubmatch(strings.ReplaceAll(first.text, `\`, ""))
+	if notice == nil || first.flagged && !strings.Contains(first.text, "The tool ran, but its result was cut") {
 		t.t.Errorf("the model was not told how to read on: %.600q", first.text)
 		return
 	}

@@ -10,37 +10,47 @@ import (
 // Within a session, the SDK runs every request in the context of the first. These
 // contexts keep what was true of that one from passing for true of a later one.
 
+// tokenKey is the key under which the SDK keeps a token, which it does not export.
+var tokenKey = func() any {
+	spy := &keySpy{Context: context.Background()}
+	auth.TokenInfoFromContext(spy)
+	return spy.key
+}()
+
+type keySpy struct {
+	context.Context
+	key any
+}
+
+func (s *keySpy) Value(key any) any {
+	s.key = key
+	return nil
+}
+
 // WithToken returns ctx with the token that came with req.
 func WithToken(ctx context.Context, req mcp.Request) context.Context {
 	extra := req.GetExtra()
 	if extra == nil || extra.TokenInfo == auth.TokenInfoFromContext(ctx) {
 		return ctx
 	}
-	return withToken{ctx, extra.TokenInfo}
+	return context.WithValue(ctx, tokenKey, extra.TokenInfo)
 }
 
-// withToken knows the token by its type, since the SDK does not export its key.
-type withToken struct {
-	context.Context
-	token *auth.TokenInfo
-}
-
-func (c withToken) Value(key any) any {
-	value := c.Context.Value(key)
-	if _, ok := value.(*auth.TokenInfo); ok {
-		return c.token
+// CurrentToken is [WithToken] as middleware.
+func CurrentToken(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		return next(WithToken(ctx, req), method, req)
 	}
-	return value
 }
 
 // onlyToken is a context with no value but the token, to which the SDK binds a session.
 type onlyToken struct{ context.Context }
 
 func (c onlyToken) Value(key any) any {
-	if token, ok := c.Context.Value(key).(*auth.TokenInfo); ok {
-		return token
+	if key != tokenKey {
+		return nil
 	}
-	return nil
+	return c.Context.Value(key)
 }
 
 // withValues also has the values of the HTTP request that carried a message.

@@ -142,11 +142,15 @@ type lane struct {
 // advance starts every call whose turn has come.
 func (q *Queue) advance() {
 	unsent := make([]lane, 0, 8) // the lanes in which an earlier call has yet to be sent
+	unknown := 0                 // the calls so far that may yet need a slot, and that later ones may follow
 	for _, p := range q.places {
 		own := lane{p.source, p.call.Game}
 		behind := p.inLane() && (slices.Contains(unsent, own) || slices.Contains(unsent, lane{source: p.source}))
-		if p.state == waiting && !behind && q.hasRoomFor(p) {
+		if p.state == waiting && !behind && q.hasRoomFor(p, unknown) {
 			p.start()
+		}
+		if p.inLane() && p.state == reserved {
+			unknown++
 		}
 		if p.free != nil && !q.followsOthers(p) {
 			close(p.free)
@@ -168,6 +172,10 @@ func (q *Queue) followsOthers(p *Place) bool {
 	})
 }
 
-func (q *Queue) hasRoomFor(p *Place) bool {
-	return !p.call.Slot || q.running < q.slots && !p.source.full()
+// hasRoomFor keeps slots for earlier calls, or those that follow them could take every one.
+func (q *Queue) hasRoomFor(p *Place, earlier int) bool {
+	if p.source == nil || !p.source.ordered || p.sent {
+		earlier = 0
+	}
+	return !p.call.Slot || q.running+earlier < q.slots && !p.source.full()
 }

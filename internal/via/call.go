@@ -32,7 +32,7 @@ func noteRequest(ctx context.Context, req bridge.Request) (context.Context, func
 	if ctx.Value(requestKey{}) == nil {
 		ctx = context.WithValue(ctx, requestKey{}, req)
 	}
-	return ctx, func(*bridge.Result, error) {}
+	return ctx, nil
 }
 
 // call passes a call on, and again with the user's yes if the other bridge asks for one.
