@@ -31,7 +31,7 @@ func joinStream(t *testing.T, b *bridge.Bridge, version string, opts *mcp.Client
 	fromBridge, replies := io.Pipe()
 	served := make(chan error)
 	go func() { served <- b.ServeStream(context.Background(), requests, replies) }()
-	t.Cleanup(func() { <-served })
+	t.Cleanup(func() { check.Equal(t, <-served, nil) })
 	return join(t, &mcp.IOTransport{Reader: fromBridge, Writer: toBridge}, version, opts)
 }
 

@@ -69,11 +69,12 @@ func TestAFrameIsHeldForItsBudgetAndOneStepAndEveryStepGetsItsTurn(t *testing.T)
 	synctest.Test(t, func(t *testing.T) {
 		loop, turns := bridge.NewLoop(), ""
 		for _, name := range []string{"a", "b", "c"} {
-			go loop.Until(t.Context(), func(context.Context) (bool, error) {
+			step := func(context.Context) (bool, error) {
 				turns += name
 				time.Sleep(3 * time.Millisecond)
 				return false, nil
-			})
+			}
+			go func() { _ = loop.Until(t.Context(), step) }()
 			synctest.Wait()
 		}
 		for range 3 {
@@ -179,7 +180,7 @@ func TestAnEmbeddedGameHasAStatusAndEvents(t *testing.T) {
 		check.Says(t, call(t, b, "game_status", ""), `"stalled"`, "has not run a frame yet")
 		loop.Drain(0)
 		check.Says(t, call(t, b, "game_status", ""), `"running"`)
-		go loop.Do(t.Context(), func(context.Context) error { return nil })
+		go func() { _ = loop.Do(t.Context(), func(context.Context) error { return nil }) }()
 		time.Sleep(3 * time.Second)
 		check.Says(t, call(t, b, "game_status", ""), `"stalled"`, "3s ago", `"calls_in_flight":1`)
 

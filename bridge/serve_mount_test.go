@@ -257,7 +257,7 @@ func TestAStepKeepsItsKindOfFailureWhateverTheMiddlewareDoes(t *testing.T) {
 				return next(ctx, method, req)
 			}
 			if req.(*mcp.CallToolRequest).Params.Name == "slow" {
-				go next(ctx, method, req)
+				go func() { _, _ = next(ctx, method, req) }()
 				<-begun
 				return nil, errors.New("too slow")
 			}

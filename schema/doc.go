@@ -36,7 +36,7 @@
 //
 // A jsonschema tag of prose alone, such as "The player's name, in full", is the
 // description, as in the MCP Go SDK. One that may hold a rule, mistyped or not,
-// is read as rules: "min=1", "requried", "max 10" and "The count, minimum=1" are
+// is read as rules: "min=1", "reqired", "max 10" and "The count, minimum=1" are
 // errors. So is prose beside a jsonschema_description that says something else.
 //
 // # Types

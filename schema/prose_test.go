@@ -38,11 +38,11 @@ func TestProseInAJSONSchemaTagIsTheDescription(t *testing.T) {
 
 func TestWhatMayBeAMistypedRuleIsNotProse(t *testing.T) {
 	for _, tag := range []string{
-		"min=1", "requried", "Required", "unique", "optional", "readOnly", "minimum", "=1", "colour=red", "-,x",
+		"min=1", "reqired", "Required", "unique", "optional", "readOnly", "minimum", "=1", "colour=red", "-,x",
 		"minimum = 1", " minimum=1", "minimum:1", "minimum: 1", "minimum 1", "max 10", "minimum>=1", "enum,a,b",
 		"required, nullable", "required nullable", "required minimum=1", "required;minimum=1", "required,The name",
-		"The name,required", "The name,requried", "The count,minimum=1", "The count, minimum=1",
-		"The count, defualt=1", "The count,type=string", "The count minimum=1", "minimum=1, the count", " ",
+		"The name,required", "The name,reqired", "The count,minimum=1", "The count, minimum=1",
+		"The count, defalt=1", "The count,type=string", "The count minimum=1", "minimum=1, the count", " ",
 	} {
 		if got, err := describeTagged(t, fmt.Sprintf("jsonschema:%q", tag)); err == nil {
 			t.Errorf("%q was taken, with the description %q", tag, got)
