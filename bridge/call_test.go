@@ -253,7 +253,7 @@ func TestStatusTellsNotRunningFromNotAnsweringAndSendsNothing(t *testing.T) {
 		t.Skip("it waits for a deadline")
 	}
 	fake, b := newGame(t), newBridge(t, nil)
-	bridge.Forward[timed](b, b.Attach("game", fake.Link(impatient)), bridge.Tool{Name: "look"})
+	bridge.Forward[timed](b, b.Attach("game", fake.Link(impatient)), bridge.Tool{Name: "look", TimeoutArgument: "timeout"})
 	b.AddStatus()
 	check.Says(t, call(t, b, "game_status", ""), `"state":"not contacted yet"`, fake.Addr())
 	check.Equal(t, fake.Connections(), 0)

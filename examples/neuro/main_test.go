@@ -40,6 +40,7 @@ func serve(t *testing.T, addr string) (*bridge.Bridge, *bridgetest.Client, strin
 	}
 	b := bridge.New("neuro", nil)
 	addTools(b, b.Attach("game", newWire(&transport.Listener{Bound: port}, slog.New(slog.DiscardHandler))))
+	b.AddBuiltIns()
 	return b, bridgetest.Connect(t, b), port.Addr().String()
 }
 
