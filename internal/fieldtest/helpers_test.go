@@ -39,7 +39,7 @@ func forwarding(caller bridge.Caller, methods ...string) (*bridge.Bridge, *bridg
 	b := bridge.New("test", nil)
 	game := b.Attach("game", caller)
 	for _, method := range methods {
-		bridge.Forward[anything](b, game, bridge.Tool{Name: method})
+		bridge.Forward[anything](b, game, bridge.Tool{Name: method, TimeoutArgument: "timeout", TimeoutMargin: -1})
 	}
 	b.AddStatus()
 	b.AddReadResult()
