@@ -24,8 +24,13 @@ func (c *call) fit(ctx context.Context, res *Result, err error) (*Result, error)
 	if limit := b.opts.MaxResultBytes; limit >= 0 {
 		// Whoever sets a higher limit knows their client better than we do.
 		long := len(res.Text) > limit || limit <= defaultMaxResultBytes && !client.Takes(res.Text)
+		page := b.opts.pageSize()
+		fails := err != nil || long && c.entry.output != nil // a part of a promised object is a failure
+		if fails && client.MaxFailure > 0 && len(res.Text) > client.MaxFailure {
+			long, page = true, min(page, client.MaxFailure)
+		}
 		if long && (c.entry == nil || !c.entry.Uncapped) && b.hasBuiltIn(readResultName) {
-			res.Text = b.cut(res.Text, c.mount.shown(readResultName))
+			res.Text = b.cut(res.Text, page, c.mount.shown(readResultName))
 		}
 		fitImages(ctx, res, client)
 	}
@@ -49,9 +54,9 @@ func (o *Options) pageSize() int {
 
 // cut holds text, and returns its start after a notice of how the tool named
 // reader gets the rest.
-func (b *Bridge) cut(text, reader string) string {
+func (b *Bridge) cut(text string, page int, reader string) string {
 	handle := b.held.Put(text, len(text))
-	return result.Page(text, 0, b.opts.pageSize(), func(offset int) string {
+	return result.Page(text, 0, page, func(offset int) string {
 		return fmt.Sprintf(`Read on with %s {"handle":%q,"offset":%d}, `+
 			"or give it a search, or a pointer with where, fields or limit.", reader, handle, offset)
 	})

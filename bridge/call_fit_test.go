@@ -118,3 +118,15 @@ func TestHeldResultsAreBoundedInAgeCountAndBytes(t *testing.T) {
 		})
 	}
 }
+
+func TestALongFailureIsCutForAClientThatWouldDropItsMiddle(t *testing.T) {
+	b := newBridge(t, nil)
+	b.AddReadResult()
+	bridge.Add(b, bridge.Tool{Name: "fail"}, func(context.Context, none) (none, error) {
+		return none{}, errors.New(strings.Repeat("x", 20000))
+	})
+	for client, cut := range map[string]bool{"claude-code": true, "other": false} {
+		_, err := b.Call(t.Context(), bridge.Request{Name: "fail", ClientName: client})
+		check.Equal(t, [2]bool{len(err.Error()) < 10000, strings.Contains(err.Error(), "read_result")}, [2]bool{cut, cut})
+	}
+}

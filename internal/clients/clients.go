@@ -17,6 +17,8 @@ type Client struct {
 
 	// MaxText is the most bytes of text in a result that arrive whole.
 	MaxText int
+	// MaxFailure is the same for a result that is an error, with room for notices.
+	MaxFailure int
 	// MaxLines is the most lines of it.
 	MaxLines int
 	// MaxImages is the most bytes of images in a result, before base64.
@@ -39,9 +41,10 @@ type Client struct {
 // Known lists the clients. Each comment gives the evidence: "ran" means that the
 // version was run against a mock model, and a link is to a user's report.
 var Known = []Client{
-	// Ran 2.1.358: of 64 KiB the model is shown 2 KB.
+	// Ran 2.1.358: of 64 KiB the model is shown 2 KB, and it drops the middle of an
+	// error past about 10,000 characters.
 	// https://github.com/anthropics/claude-code/issues/81268
-	{Title: "Claude Code", Name: "claude-code", MaxText: PageSize, MaxProse: 2048},
+	{Title: "Claude Code", Name: "claude-code", MaxText: PageSize, MaxFailure: 8 << 10, MaxProse: 2048},
 	// Ran 0.177.3: it drops the middle of 64 KiB.
 	{Title: "Codex", Name: "codex-mcp-client", MaxText: PageSize},
 	// Ran 0.72.0: it drops the middle of 64 KiB, takes JSON text for structured
