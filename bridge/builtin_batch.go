@@ -92,7 +92,7 @@ func (b *Bridge) batch(ctx context.Context, in batchArgs) (*Result, error) {
 		all.Images = append(all.Images, res.Images...)
 		all.Notices = append(all.Notices, res.Notices...)
 		all.extras.content = append(all.extras.content, res.extras.content...)
-		size += len(res.Text) + imageBytes(res.Images)
+		size += res.size()
 		if err != nil && (!in.ContinueOnError || ctx.Err() != nil) {
 			break
 		}

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,11 +26,8 @@ type Game struct {
 	caller    Caller  // nil if it stands for several
 	instances []*Game // itself, or those that it stands for
 	can       abilities
-	wrapped   *innermost
+	innermost *Caller // where the next wrapper goes, inside those that it has
 }
-
-// innermost is where the next wrapper goes, inside those that a game has.
-type innermost struct{ Caller }
 
 // Attach adds a game under a name, which appears in its status and in
 // recordings. The bridge closes it in the end.
@@ -83,14 +81,10 @@ func (b *Bridge) AttachEach(addrs map[string]string, open func(addr string) Call
 // wrapper is outermost. It is part of wiring the bridge up.
 func (g *Game) Use(wrap func(next Caller) Caller) {
 	for _, each := range g.instances {
-		last := &innermost{each.caller}
-		if each.wrapped == nil {
-			each.caller = wrap(last)
-		} else {
-			last.Caller = each.wrapped.Caller
-			each.wrapped.Caller = wrap(last)
-		}
-		each.wrapped = last
+		slot := cmp.Or(each.innermost, &each.caller)
+		next := &struct{ Caller }{*slot}
+		*slot = wrap(next)
+		each.innermost = &next.Caller
 	}
 }
 

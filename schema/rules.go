@@ -46,7 +46,7 @@ func readNumber(v gjson.Result) (string, error) {
 		return "", errors.New("want a number")
 	}
 	if digits, ok := whole(v.Raw); ok && !strings.ContainsAny(v.Raw, "eE") {
-		return digits, nil // Godot writes 1.0 for 1.
+		return digits, nil // Some encoders write 1.0 for 1.
 	}
 	return v.Raw, nil
 }
